@@ -11,6 +11,7 @@ from netwatch.sources.captures.reader import CHUNK_BYTES, is_capture, read_captu
 from netwatch.sources.exports.hint import looks_like_exports
 from netwatch.sources.merging import merge_captures, merge_logs
 from netwatch.sources.notes import Notes
+from netwatch.sources.stray_flows import without_stray_flows
 from netwatch.sources.streams import STANDARD_INPUT, open_stream
 from netwatch.traffic.flows.flow import FlowBatch
 from netwatch.traffic.frames import FrameBatch
@@ -63,7 +64,8 @@ class InputFiles:
             from netwatch.sources.exports.capture import read_exports
 
             frames = merge_captures([source[1:] for source in captures])
-            yield from read_exports(frames, self.notes, self._sampling_rates)
+            flows = read_exports(frames, self.notes, self._sampling_rates)
+            yield from without_stray_flows(flows, lambda news: self.notes.warnings.append(f"the capture {news}"))
         else:
             yield from self._with_hint(merge_captures([source[1:] for source in captures]))
 
@@ -113,7 +115,8 @@ class InputFiles:
             else:
                 from netwatch.sources.logs.reader import read_log
 
-                yield from read_log(stream, notes, self._timezone, chunk_bytes)
+                flows = read_log(stream, notes, self._timezone, chunk_bytes)
+                yield from without_stray_flows(flows, lambda news: notes.warnings.append(f"{stream.name} {news}"))
 
     def _with_hint(self, batches: Iterator[FrameBatch]) -> Iterator[FrameBatch]:
         """Looks at batches 1, 2, 4, 8 and so on, for as long as all of them have held flow exports."""

@@ -133,6 +133,18 @@ def test_each_second_has_its_share_of_the_bytes(spans):
     assert found == pytest.approx(expected, abs=14 * len(spans))
 
 
+@pytest.mark.parametrize("block", [1, ordering.BLOCK])
+def test_a_record_of_300_days_is_not_measured_second_by_second(monkeypatch, block):
+    monkeypatch.setattr(ordering, "BLOCK", block)
+    day = 86400
+    flows = batches(flow(0, 300 * day, ip_bytes=300 * day * 1000), flow(200 * day, 1, ports=(1, 2), ip_bytes=9000))
+    assert len(observe(flows).seconds) < 3 * day
+    analysis = analyze(flows)
+    assert (analysis.start, analysis.end) == (nanoseconds(0), nanoseconds(300 * day))
+    assert (analysis.totals.wire_bytes, analysis.health.peak_bits_per_second) == (300 * day * 1000 + 9000, 80_000)
+    assert analysis.health.bits_per_second == pytest.approx(8000, abs=1)
+
+
 class TestOrder:
     @pytest.fixture(autouse=True)
     def small_blocks(self, monkeypatch):

@@ -8,14 +8,19 @@ from netwatch.compiling import Array, kernel
 from netwatch.traffic.flows.flow import UNKNOWN, scaled
 from netwatch.traffic.flows.ordering import OrderedFlows
 from netwatch.traffic.measurements import BUSY_SECOND
-from netwatch.units import SECOND
+from netwatch.units import HOUR, SECOND
 
 SECONDS_PER_BATCH = 1 << 16
 MOST_CHANGES = 1 << 20
+LONGEST_STEADY = 24 * HOUR // SECOND  # seconds
 
 
 class Bandwidth:
-    """Keeps the changes in rate that lie ahead. A second is given once no later record can start in it."""
+    """Keeps the changes in rate that lie ahead. A second is given once no later record can start in it.
+
+    Of a longer time at one rate only LONGEST_STEADY seconds are given, and their clock passes over the rest. So the
+    work does not grow with what a record claims to last, and every rate stays true.
+    """
 
     def __init__(self) -> None:
         self._seconds = self._changes = np.empty(0, np.int64)
@@ -23,6 +28,7 @@ class Bandwidth:
         self._offset = 0  # of the clock from the records' own times
         self._first: int | None = None
         self._last = 0
+        self._passed_over = 0  # seconds
         self._packets = np.zeros(256)  # by protocol; floating point, so that no claim can overflow
         self.bytes = 0
 
@@ -58,7 +64,10 @@ class Bandwidth:
         if count == 0:
             return
         rates, starts = self._rate + np.cumsum(self._changes[:count]), self._seconds[:count]
-        lengths = np.diff(self._seconds[: count + 1]) * (rates > 0)
+        lengths = np.diff(self._seconds[: count + 1])
+        excess = np.maximum(lengths - LONGEST_STEADY, 0)
+        lengths, passed_over = (lengths - excess) * (rates > 0), self._passed_over + np.cumsum(excess) - excess
+        self._passed_over += int(excess.sum())
         self._seconds, self._changes, self._rate = self._seconds[count:], self._changes[count:], rates[-1]
         ends = np.cumsum(lengths)
         for first in range(0, ends[-1], SECONDS_PER_BATCH):
@@ -68,6 +77,7 @@ class Bandwidth:
             rows["clock"], rows["wire_bytes"] = (starts[run] + numbers - (ends - lengths)[run]) * SECOND, rates[run]
             rows["start"] = np.maximum(rows["clock"], self._first or 0) - self._offset
             rows["end"] = np.minimum(rows["clock"] + SECOND, self._last) - self._offset
+            rows["clock"] -= passed_over[run] * SECOND
             yield rows
 
 
