@@ -18,14 +18,14 @@ ISOLATED = "setpriv --pdeathsig KILL unshare --net --mount --uts --ipc --pid --f
 ENVIRONMENT = {"PATH": "/usr/sbin:/usr/bin", "TERM": "vt100", "PYTHONPATH": str(Path(__file__).parents[2])}
 
 
-def _start(folder: Path, name: str) -> subprocess.Popen[bytes]:
-    command = [*ISOLATED.split(), sys.executable, "-m", "training.lab.recorder", str(folder), name]
+def _start(folder: Path, name: str, seed: int) -> subprocess.Popen[bytes]:
+    command = [*ISOLATED.split(), sys.executable, "-m", "training.lab.recorder", str(folder), name, str(seed)]
     with (folder / f"{name}.log").open("w") as log:
         # In a session of its own, or Ctrl-C could end the capture alone and leave a short recording.
         return subprocess.Popen(command, env=ENVIRONMENT, stdout=log, stderr=log, start_new_session=True)
 
 
-def record(folder: Path, waiting: list[str]) -> bool:
+def record(folder: Path, waiting: list[str], seed: int) -> bool:
     """Whether every run succeeded. One that failed leaves its log."""
     running: dict[str, tuple[subprocess.Popen[bytes], float]] = {}
     succeeded = True
@@ -33,7 +33,7 @@ def record(folder: Path, waiting: list[str]) -> bool:
         while waiting or running:
             if waiting and len(running) < AT_ONCE:
                 name = waiting.pop(0)
-                running[name] = _start(folder, name), time.monotonic()
+                running[name] = _start(folder, name, seed), time.monotonic()
             time.sleep(STAGGER_SECONDS)
             for name, (process, start) in list(running.items()):
                 seconds, log = time.monotonic() - start, folder / f"{name}.log"
@@ -60,6 +60,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.lab", description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", default=runs, metavar="NAME", help="scenarios (call) or runs (call-0)")
+    parser.add_argument("--seed", type=int, default=0, help="another seed gives other addresses, rates and tools")
     arguments = parser.parse_args()
     if unknown := set(arguments.only) - {*runs, *SCENARIOS}:
         parser.error(f"no such scenario or run: {', '.join(sorted(unknown))}")
@@ -67,7 +68,7 @@ def main() -> None:
     done = {recording.name for recording in load(arguments.folder)}
     wanted = [name for name, scenario in runs.items() if name not in done and {name, scenario} & set(arguments.only)]
     try:
-        sys.exit(not record(arguments.folder.resolve(), wanted))
+        sys.exit(not record(arguments.folder.resolve(), wanted, arguments.seed))
     except KeyboardInterrupt:
         sys.exit("Interrupted. The same command records the remaining runs.")
 

@@ -16,12 +16,12 @@ MOST_PACKETS = 150_000
 CAPTURE_FLUSH_SECONDS = 1.5
 
 
-def record(folder: Path, name: str) -> None:
+def record(folder: Path, name: str, seed: int) -> None:
     scenario_name, _, fold = name.rpartition("-")
     scenario = SCENARIOS[scenario_name]
     make_private(("files", "gate", "web1")[int(fold)])
     resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
-    run = Run(scenario_name, int(fold), scenario.delayed)
+    run = Run(scenario_name, int(fold), seed, scenario.delayed)
 
     # The end of the link decides on which side of the capture its delay falls.
     host, device = run.choice(((run.server, "eth0"), (run.router, run.server.name)))
@@ -42,4 +42,4 @@ def record(folder: Path, name: str) -> None:
 
 
 if __name__ == "__main__":
-    record(Path(sys.argv[1]), sys.argv[2])
+    record(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))

@@ -29,7 +29,8 @@ def bracketed(address: str) -> str:
 
 
 class Run(Random):
-    def __init__(self, scenario: str, fold: int, delayed: bool) -> None:
+    def __init__(self, scenario: str, fold: int, seed: int, delayed: bool) -> None:
+        scenario += f" {seed}" * bool(seed)
         super().__init__(f"{scenario} {fold}")
         self.attacks: list[Attack] = []
         self._fold = fold
