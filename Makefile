@@ -21,7 +21,7 @@ bench: .venv/installed-dev
 
 # The lab needs root and the Debian packages in training/lab/packages.txt. What it has recorded is kept.
 lab: .venv/installed-dev
-	$(BIN)/python -m training.lab $(LAB)
+	for seed in 0 1 2; do $(BIN)/python -m training.lab $(LAB)/$$seed --seed $$seed || exit; done
 
 models: lab
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m training.health

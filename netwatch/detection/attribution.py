@@ -30,6 +30,7 @@ PHRASES = {
     "target_opening_rate": "{} of the attempts on the port got no further than the opening",
     "target_held_rate": "{} of the port's connections were held open unanswered",
     "count": "{} connections to the host within 2 s",
+    "host_failure_rate": "{} of the attempts on the host failed",
     "serror_rate": "{} of the host's connections were unfinished",
     "rerror_rate": "{} of the host's connections were reset",
     "session_count": "{} sessions within the hour",

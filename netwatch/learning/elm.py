@@ -12,9 +12,10 @@ from numpy.random import Generator
 
 from netwatch.compiling import Array
 from netwatch.errors import InputError
-from netwatch.learning.classifier import Classifier, hidden_outputs, output_sums
+from netwatch.learning.classifier import Classifier, calibrate, hidden_outputs, output_sums
 from netwatch.learning.genetic import Search, tournament, uniform_crossover
 from netwatch.learning.inference import ACTIVATIONS, Network
+from netwatch.learning.reweighting import reweight
 from netwatch.learning.task import Rows, Task
 
 _ON, _ACTIVATION = -2, -1  # only the first row's activation gene is expressed
@@ -33,6 +34,7 @@ class GeneticElm(Classifier):
     generations: int = 100
     false_alarm_penalty: float = 1
     unit_penalty: float = 2e-5
+    reweighted: bool = False  # whether the winner's output layer is then fitted to the log loss
 
     def _train(self, rng: Generator, task: Task) -> Network:
         if self.max_hidden < 1:
@@ -52,7 +54,8 @@ class GeneticElm(Classifier):
 
         search = Search(tournament, uniform_crossover, partial(_mutate, inputs=sample.training.inputs), elite=4)
         results = search.run(rng, population, costs, self.generations)
-        return _express(self._search("ELM search", self.generations, results), task)
+        winner = _express(self._search("ELM search", self.generations, results), task)
+        return reweight(calibrate(winner, task.validation), task.training) if self.reweighted else winner
 
     def cost(self, network: Network, task: Task) -> float:
         """Errors, false alarms and size. The squared error tells apart networks that make the same mistakes."""

@@ -1,6 +1,6 @@
 """The classifier that netwatch uses: an encoder, one or two networks, a novelty score and a policy for deciding."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self, TypeAlias
@@ -89,17 +89,17 @@ class Ensemble:
         preset: str | None = None,
         sample_weight: Array | None = None,
         groups: Array | None = None,
-        max_hidden: int = 96,
+        elm: Mapping[str, Any] | None = None,
         progress: Progress | None = None,
     ) -> "Ensemble":
-        """Learn from every column. `max_hidden` bounds the ELM; rows of one group are held out together.
+        """Learn from every column. `elm` holds settings of GeneticElm; rows of one group are held out together.
 
         Rare classes, and rare `kinds` within a class, get more weight, unless `sample_weight` is given.
         The preset "paper" trains the GA-weighted network alone, as it was published.
         """
         from netwatch.learning.training import Trainer  # here, so that classifying never pays for it
 
-        trainer = Trainer(seed, method, preset, false_positive_rate, max_hidden, progress)
+        trainer = Trainer(seed, method, preset, false_positive_rate, elm or {}, progress)
         return trainer.train(table, labels, kinds, sample_weight, groups)
 
     def save(self, path: Path, about: dict[str, Any]) -> None:

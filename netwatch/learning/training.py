@@ -1,6 +1,8 @@
 """Trains an Ensemble. It is a module of its own so that classifying never pays for importing it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
@@ -34,7 +36,7 @@ class Trainer:
     method: str
     preset: str | None
     false_positive_rate: float | None
-    max_hidden: int
+    elm: Mapping[str, Any]
     progress: Progress | None
 
     def __post_init__(self) -> None:
@@ -71,7 +73,7 @@ class Trainer:
             return {"mlp": mlp.set_params(**PAPER)}
         if self.method == "ensemble":
             mlp.hidden = ENSEMBLE_MLP_UNITS
-        learners = {"elm": GeneticElm(seed=self.seed, progress=self.progress, max_hidden=self.max_hidden), "mlp": mlp}
+        learners = {"elm": GeneticElm(seed=self.seed, progress=self.progress, **self.elm), "mlp": mlp}
         return {name: learners[name] for name in METHODS[self.method]}
 
     def _finish(self, model: Ensemble, task: Task) -> Ensemble:

@@ -45,6 +45,20 @@ LOGIN_SERVICE = np.zeros(1 << 16, np.uint8)
 for _code, _ports in enumerate([(22, 2222), (21, 23, 513, 2323), (25, 110, 143, 587)], 1):
     LOGIN_SERVICE[list(_ports)] = _code
 
+# What a connection rides on. DNS and NTP carry short questions only, and few IP protocols are in use.
+CARRIERS = ("general", "dns_or_ntp", "rare_protocol")
+QUERY_PORTS = (53, 123)
+# ICMP, IGMP, tunnels, TCP, UDP, DCCP, RSVP, IPsec, routing protocols, VRRP, SCTP, UDP-Lite and pfsync.
+_USUAL_PROTOCOLS = (0, 1, 2, 4, 6, 17, 33, 41, 46, 47, 50, 51, 58, 88, 89, 97, 103, 112, 115, 132, 136, 137, 240)
+_CARRIER = np.full(256, CARRIERS.index("rare_protocol"), np.uint8)
+_CARRIER[list(_USUAL_PROTOCOLS)] = CARRIERS.index("general")
+_IS_QUERY_PORT = np.isin(np.arange(1 << 16), QUERY_PORTS)
+
+
+def carrier_codes(protocol: Array, responder_port: Array) -> Array:
+    """Indexes into CARRIERS."""
+    return _CARRIER.take(protocol) + (_IS_QUERY_PORT.take(responder_port) & (protocol == UDP))
+
 
 def _by_port(named: dict[int, str]) -> Array:
     codes = np.full(1 << 16, SERVICES.index("other"), np.uint8)

@@ -63,6 +63,25 @@ def test_a_flood_in_one_flow(frame, kind):
     assert found((n / 20000, data) for n in range(60000)) == [("dos", kind, A, B)]
 
 
+def test_a_flood_in_a_rare_protocol():
+    data = bytes(ether() / ip(proto=253) / bytes(500))
+    assert found((n / 20000, data) for n in range(60000)) == [("dos", "ip_flood", A, B)]
+
+
+def test_a_flood_of_ntp_from_sources_that_keep_their_port():
+    frames = [bytes(datagram(f"10.0.{n}.7", dport=123, payload=bytes(400))) for n in range(200)]
+    assert found((n / 3000, frames[n % 200]) for n in range(30000)) == [("dos", "udp_flood", None, B)]
+
+
+def test_pinging_servers_all_over_the_internet_is_no_sweep():
+    rng, packets = random.Random(1), []
+    for number in range(80):
+        server = ".".join(str(rng.randrange(11, 120)) for _ in range(4))
+        packets.append((number * 3, ether() / ip(A, server) / ICMP()))
+        packets += [(number * 3 + 0.03, ether() / ip(server, A) / ICMP(type=0))] * (number % 4 != 3)
+    assert found(packets) == []
+
+
 def ftp_guessing():
     packets = []
     for number in range(50):

@@ -101,6 +101,8 @@ def naive(rows):
             features[f"{prefix}same_srv_rate"] = share(host, lambda row, now=now: row.service == now.service)
             features[f"{prefix}diff_srv_rate"] = variety(host, "service")
             features[f"{prefix}srv_diff_host_rate"] = variety(service, "host")
+        recent = window(["host"], 2, 511)
+        features |= {"host_seconds": span(recent), "host_failure_rate": share(recent, lambda row: row.failed)}
         features["dst_host_same_src_port_rate"] = share(host, lambda row, now=now: row.sport == now.sport)
 
         target, source = window(["host", "port"], 10, 1024), window(["source"], 600, 1024)

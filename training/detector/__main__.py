@@ -35,7 +35,7 @@ def print_table(trials: list[Trial]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m training.detector", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of public data")
-    parser.add_argument("lab", type=Path, help="the folder that `python -m training.lab` recorded into")
+    parser.add_argument("lab", type=Path, help="the folder that `make lab` recorded into")
     parser.add_argument("--measure", action="store_true", help="score each fold with a model trained on the others")
     arguments = parser.parse_args()
     data, lab = arguments.data, arguments.lab

@@ -18,6 +18,7 @@ from training.lab.recordings import Recording, load
 
 FOLDS = 3
 ALWAYS_TRAINED_ON = -1
+TRAINING_SEEDS, TEST_SEED = (0, 1), 2  # of the lab, whose recordings are in a folder for each
 # Quiet runs that stay recognisable with one direction missing. A monitor's pings alone, say, are a sweep.
 ONE_WAY_SCENARIOS = ("browsing", "busy_web", "backup", "call", "passive_ftp", "ssh_automation", "database_pool")
 
@@ -32,7 +33,6 @@ class Case(NamedTuple):
 class Sampled(NamedTuple):
     fold: int
     is_public: bool
-    group: int
     table: Table
     codes: Array
     weights: Array
@@ -81,11 +81,12 @@ def _log_views(folder: Path, log: public_logs.Log, _: np.random.Generator) -> li
 
 def cases(data: Path, lab: Path) -> list[Case]:
     logs = [log for log in public_logs.LOGS if not log.path.startswith(public_logs.NOT_FOR_TRAINING)]
+    runs = [run for seed in TRAINING_SEEDS for run in load(lab / str(seed))]
     return [
-        *(Case(ALWAYS_TRAINED_ON, 90, each) for each in scenes.all_views()),
+        *(Case(ALWAYS_TRAINED_ON, 50, each) for each in scenes.all_views()),
         *(Case(fold, 150, functools.partial(_capture_views, path), True) for path, fold in benign_captures(data)),
         *(Case(log.fold, 2000, functools.partial(_log_views, data / "labelled/flows", log), True) for log in logs),
-        *(Case(run.fold, 80, functools.partial(_lab_views, run)) for run in load(lab)),
+        *(Case(run.fold, 80, functools.partial(_lab_views, run)) for run in runs),
     ]
 
 
@@ -95,12 +96,12 @@ def sample(number: int, case: Case) -> list[Sampled]:
     for table, codes in case.views(random):
         for code in np.unique(codes[codes >= NORMAL]):
             rows = np.flatnonzero(codes == code)
-            odds = 1 / (np.arange(len(rows)) + case.rows)
+            odds = (np.arange(len(rows)) + case.rows) ** -0.5
             rows = random.choice(rows, min(len(rows), case.rows), replace=False, p=odds / odds.sum())
             columns = {
                 name: column if isinstance(column, Categorical) else column.astype(np.float32)
                 for name, column in take(table, rows).items()
             }
             weights = np.full(len(rows), min(case.rows / len(rows), 64) ** 0.5)
-            parts.append(Sampled(case.fold, case.is_public, number, columns, codes[rows], weights))
+            parts.append(Sampled(case.fold, case.is_public, columns, codes[rows], weights))
     return parts

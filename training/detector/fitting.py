@@ -16,9 +16,9 @@ from training.detector.corpus import Sampled
 from training.detector.labelling import CLASSES, NORMAL
 
 SEED = 1
-ELM_UNITS = 128
+ELM = {"max_hidden": 192, "generations": 60, "reweighted": True}
 LASTING_SECONDS, LASTING_PACKETS = 60, 100
-SHAPE = ("protocol_type", "src_packets_per_second", "src_mean_bytes", "dst_mean_bytes")
+SHAPE = ("protocol_type", "carrier", "src_packets_per_second", "src_mean_bytes", "dst_mean_bytes")
 CREDIT = (
     "netwatch's lab and generated traffic; benign captures from the test suites of nDPI and PcapPlusPlus; flow logs "
     "from the Stratosphere Laboratory of CTU Prague (CTU-13, CTU-Normal, CTU-SME-11, IoT-23) and from Active "
@@ -32,9 +32,8 @@ def fit(parts: list[Sampled]) -> Ensemble:
         table,
         Categorical(codes, CLASSES),
         seed=SEED,
-        max_hidden=ELM_UNITS,
+        elm=ELM,
         sample_weight=np.concatenate([part.weights for part in parts]),
-        groups=np.concatenate([np.full(len(part.codes), part.group) for part in parts]),
     )
     # From real traffic only, since the generated scenes dwell on what is unusual.
     is_real = np.concatenate([np.full(len(part.codes), part.is_public) for part in parts])

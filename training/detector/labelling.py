@@ -15,6 +15,7 @@ from netwatch.traffic.features.windows import WINDOW_FEATURES
 from netwatch.traffic.frames import FrameBatch
 from netwatch.traffic.observer import Input, Observer
 from netwatch.traffic.protocols import TCP
+from netwatch.traffic.services import CARRIERS
 from training.detector.as_flows import exported, logged
 
 CLASSES = ("normal", "probe", "dos", "r2l")
@@ -25,8 +26,12 @@ FEATURES = (
     *("protocol_type", "outcome", "closed", "fruitless", "held_open", "port_class", "login_service", "odd_flags"),
     *("duration_seconds", "src_packets", "dst_packets", "src_ip_bytes", "dst_ip_bytes", "sampling"),
     *("src_packets_per_second", "unanswered_segments", "login_src_bytes", "login_dst_bytes", "login_dst_packets"),
-    *("src_mean_bytes", "dst_mean_bytes", "num_failed_logins", "count", "serror_rate", "rerror_rate"),
-    *(name for name in WINDOW_FEATURES if name.startswith(("target_", "source_", "pair_", "sweep_", "session_"))),
+    *("src_mean_bytes", "dst_mean_bytes", "num_failed_logins", "count", "serror_rate", "rerror_rate", "carrier"),
+    *(
+        name
+        for name in WINDOW_FEATURES
+        if name.startswith(("host_", "target_", "source_", "pair_", "sweep_", "session_"))
+    ),
 )
 LIMITS = TrackerLimits(connections=60_000)
 
@@ -69,6 +74,10 @@ def _only_evident(codes: Array, connections: Array, table: Table) -> Array:
     crowded |= (connections["outcome"] == records.REPLY_ONLY) & (f["source_count"] >= 150) & ~sampled
     replied = (connections["protocol"] == TCP) & (connections["outcome"] == records.COMPLETED)
     repeated = (f["session_count"] >= 6) & f["closed"] & (cast(Categorical, table["login_service"]).codes > 0)
+    host_rate, own_rate = f["count"] / (f["host_seconds"] + 0.01), f["pair_count"] / (f["pair_seconds"] + 0.01)
+    crowded &= (f["pair_ports"] < 13) | (f["src_mean_bytes"] > 200) | (host_rate > 5 * own_rate)  # or it is a scan
+    is_query = cast(Categorical, table["carrier"]).codes == CARRIERS.index("dns_or_ntp")
+    crowded |= is_query & (f["target_sources"] >= 30) & (f["src_packets_per_second"] >= 2) & ~sampled
     evident = {
         PROBE: (f["pair_ports"] >= 13) | (f["sweep_hosts"] >= 16),
         DOS: np.where(

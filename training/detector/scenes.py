@@ -19,7 +19,7 @@ from training.synthetic.lasting import flooding_flows, lasting_connections
 from training.synthetic.scene import TOO_EARLY, Scene
 from training.synthetic.wire import Endpoint
 
-ROUNDS = 24
+ROUNDS = 64
 SEEN_ONE_WAY = (normal.browsing, normal.busy_server, normal.passive_ftp, normal.ssh_automation)
 ANSWERED_ATTACKS = (attacks.port_scan, attacks.syn_flood)
 

@@ -13,11 +13,12 @@ from netwatch.detection.rules import load_rules
 from netwatch.learning.ensemble import Ensemble
 from netwatch.sources.files import InputFiles
 from netwatch.sources.merging import merge_captures
+from netwatch.traffic.frames import FrameBatch
 from netwatch.traffic.observer import Input, Observer
 from netwatch.units import HOUR
-from training.detector import public_logs, variants
+from training.detector import public_logs, unrecorded, variants
 from training.detector.as_flows import exported
-from training.detector.corpus import benign_captures, frames_of, poorer_views
+from training.detector.corpus import FOLDS, TEST_SEED, benign_captures, frames_of, poorer_views
 from training.detector.labelling import LIMITS
 from training.lab.recordings import Attack, Recording, load
 
@@ -70,6 +71,11 @@ def _trial(row: str, name: str, inputs: Iterable[Input], attacks: list[Attack], 
         yield Trial(row, name, detector, len(attacks), missed, _words(false))
 
 
+def _merged(frames: list[FrameBatch], background: Path) -> Iterable[Input]:
+    parts = frames, variants.starting_at(frames_of(background), int(frames[0].frames["time"][0]))
+    return merge_captures([(part[0], iter(part)) for part in parts])
+
+
 def _lab_trials(run: Recording, background: Path, models: Detectors) -> Iterator[Trial]:
     frames = frames_of(run.path)
     flows = [exported(frames, 1, np.random.default_rng(0))]
@@ -80,8 +86,7 @@ def _lab_trials(run: Recording, background: Path, models: Detectors) -> Iterator
             yield from _trial("Lab, quiet runs begun late or one way", run.name, poorer, [], models)
         return
     yield from _trial("Lab, attacks alone", run.name, frames, run.attacks, models)
-    parts = frames, variants.starting_at(frames_of(background), int(frames[0].frames["time"][0]))
-    merged = merge_captures([(part[0], iter(part)) for part in parts])
+    merged = _merged(frames, background)
     yield from _trial("Lab, attacks merged into a benign capture", run.name, merged, run.attacks, models)
     if run.attacks[0].category != "u2r" and run.scenario != "guess_http":  # only content shows these
         yield from _trial("Lab, attacks as NetFlow", run.name, flows, run.attacks, models)
@@ -112,8 +117,12 @@ def run_fold(fold: int, data: Path, lab: Path, models: Detectors) -> Iterator[Tr
     for path in captures:
         yield from _trial("Benign captures", path.name, frames_of(path), [], models)
     busy = [path for path in captures if sum(len(batch.frames) for batch in frames_of(path)) >= BACKGROUND_PACKETS]
-    for number, run in enumerate(run for run in load(lab) if run.fold == fold):
+    for number, run in enumerate(run for run in load(lab / str(TEST_SEED)) if run.fold == fold):
         yield from _lab_trials(run, busy[number % len(busy)], models)
+    for number, (name, frames, attack) in enumerate(unrecorded.attacks(TEST_SEED * FOLDS + fold)):
+        row = "Generated, " + ("lasting tunnels" if attack.category == "anomaly" else "land and overlapping fragments")
+        yield from _trial(row, name, frames, [attack], models)
+        yield from _trial(row, f"{name}, merged", _merged(frames, busy[number % len(busy)]), [attack], models)
     for log in public_logs.LOGS:
         if log.fold == fold:
             yield from _log_trials(data / "labelled/flows", log, models)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from netwatch.traffic.protocols import ACK, FIN, PSH, RST, SYN, URG
+from netwatch.traffic.services import QUERY_PORTS
 from training.synthetic import normal
 from training.synthetic.logins import DIALOGUES, log_in, ssh_session
 from training.synthetic.normal import SERVICE_PORTS
@@ -57,14 +58,15 @@ def _scan(scene: Scene, targets: list[Endpoint], style: str, open_share: float, 
 
 
 def port_scan(scene: Scene) -> None:
-    count, style = scene.size(25, 2500), scene.choice(STYLES)
+    count, style = scene.size(25, 4000), scene.choice(STYLES)
     first = scene.choice([1, 1, scene.randrange(1, 30000 if count < 200 else 60000)])
     ports = scene.choice([range(first, first + count), range(1, 10000), range(1, 65536)])
     hosts = scene.neighbours(scene.choice([1, 1, 1, 2, 5]))
     chosen = scene.sample(ports, count)
     if scene.chance(0.3):
         chosen.sort(reverse=count >= 200 and scene.chance(0.5))
-    targets = [Endpoint(host, port) for port in chosen for host in hosts][:2500]
+    again = scene.choice([0, 0, 0.5, 1])  # the share of ports that are tried twice
+    targets = [Endpoint(host, port) for port in chosen for host in hosts * (1 + scene.chance(again))][:2500]
     _scan(scene, targets, style, scene.scale(0.002, 0.3), unclear=12 * len(hosts))
 
 
@@ -81,20 +83,23 @@ def sweep(scene: Scene) -> None:
     _scan(scene, targets, style, open_share, unclear=(80 if worldwide else 15) * len(ports))
 
 
+def _flood_sources(scene: Scene) -> int:
+    """0 stands for a new one in each packet."""
+    return scene.choice([1, 1, scene.size(2, 1000), scene.size(50, 1000), 0])
+
+
 def _flood_ends(
-    scene: Scene, victim: Endpoint, fixed_port: int = 0, scattered: bool = False
+    scene: Scene, victim: Endpoint, sources: int, fixed_port: int = 0, scattered: bool = False, slowest: int = 150
 ) -> Iterable[tuple[float, Endpoint, Endpoint]]:
-    count, sources = scene.size(400, 4000), scene.choice([1, 1, scene.size(2, 200), 0, 0])
-    if fixed_port:
-        count, sources = 8 * count, scene.size(200, 1000)
+    rate, count = scene.scale(slowest, 100000), scene.size(400, 4000) * (3 if scattered else 1)
+    if fixed_port:  # each source is one connection, so it takes more packets to show
+        count = min(int(rate * scene.uniform(3, 15)), 16000)
     bots = [scene.host() for _ in range(sources)]
     any_port = scattered or (not bots and scene.chance(0.2))
-    for number, time in enumerate(
-        scene.times(scene.uniform(0, 10), scene.scale(1500 if fixed_port else 100, 100000), count)
-    ):
+    for number, time in enumerate(scene.times(scene.uniform(0, 10), rate, count)):
         source = Endpoint(scene.choice(bots) if bots else scene.host(), fixed_port or scene.randrange(1024, 65536))
         target = victim._replace(port=scene.randrange(1, 65536)) if any_port else victim
-        scene.label(source, target, "dos" if number >= (20 if scattered else 150) else TOO_EARLY)
+        scene.label(source, target, "dos" if number >= (20 if scattered or fixed_port else 150) else TOO_EARLY)
         yield time, source, target
 
 
@@ -106,7 +111,7 @@ def syn_flood(scene: Scene) -> None:
     backlog, resets = scene.choice([128, 10**6]), scene.chance(0.2)
     if scene.chance(0.4):
         normal.busy_server(scene, victim)
-    for number, (time, source, target) in enumerate(_flood_ends(scene, victim)):
+    for number, (time, source, target) in enumerate(_flood_ends(scene, victim, _flood_sources(scene))):
         sequence = scene.attempt(time, source, target, answer if number < backlog else 0)
         if resets and answer & SYN:  # the host whose address was used knows nothing of it
             scene.wire.tcp(time + 0.002, source, target, RST, (sequence, 0))
@@ -114,13 +119,25 @@ def syn_flood(scene: Scene) -> None:
 
 def udp_flood(scene: Scene) -> None:
     victim, size = (
-        Endpoint(scene.host(), scene.choice([53, 80, 123, 443, scene.randrange(1, 65536)])),
+        Endpoint(scene.host(), scene.choice([53, 53, 80, 123, 443, scene.randrange(1, 65536)])),
         scene.size(1, 1400),
     )
-    # From one source to many ports, only the size tells it from a scan.
-    fixed_port = scene.choice([0, 0, 40000])
-    for time, source, target in _flood_ends(scene, victim, fixed_port, scattered=size > 200 and scene.chance(0.6)):
+    sources = scene.choice([_flood_sources(scene), scene.size(50, 1000)])
+    # From a few sources to many ports, only the size tells it from a scan.
+    scattered = (size > 200 or sources >= 30) and scene.chance(0.5)
+    fixed_port = 40000 * (sources >= 50 and scene.chance(0.6))
+    # A collector of logs hears much the same from its senders.
+    slowest = 1500 if fixed_port and not scattered and victim.port not in QUERY_PORTS else 150
+    for time, source, target in _flood_ends(scene, victim, sources, fixed_port, scattered, slowest):
         scene.wire.udp(time, source, target, size)
+
+
+def ip_flood(scene: Scene) -> None:
+    """From many addresses, in a protocol that nobody uses."""
+    victim, protocol, size = scene.host(), scene.randrange(144, 240), scene.size(20, 1400)
+    for number, time in enumerate(scene.times(0, scene.scale(300, 100000), scene.size(400, 2000))):
+        scene.wire.ip(time, source := scene.host(), victim, protocol, bytes(16), size)
+        scene.label(Endpoint(source, 0), Endpoint(victim, 0), "dos" if number >= 200 else TOO_EARLY)
 
 
 def ping_flood(scene: Scene) -> None:
@@ -133,9 +150,10 @@ def ping_flood(scene: Scene) -> None:
             scene.wire.echo(time + 0.0002, victim, source, size, reply=True)
         scene.label(Endpoint(source, 0), Endpoint(victim, 0), label)
 
-    if scene.chance(0.4):
-        for number, time in enumerate(scene.times(0, scene.scale(200, 100000), scene.size(400, 3000))):
-            ping(time, scene.host(), "dos" if number >= 200 else TOO_EARLY)
+    if scene.chance(0.6):
+        bots = [scene.host() for _ in range(scene.choice([0, scene.size(80, 1500)]))]
+        for number, time in enumerate(scene.times(0, scene.scale(200, 100000), scene.size(1000, 10000))):
+            ping(time, scene.choice(bots) if bots else scene.host(), "dos" if number >= 200 else TOO_EARLY)
         return
     for start in range(0, 4000, 1000):
         source, rate = scene.host(), scene.scale(400, 50000)
@@ -163,15 +181,15 @@ def single_flow_flood(scene: Scene) -> None:
 
 def password_guessing(scene: Scene) -> None:
     guesser, server = scene.host(), Endpoint(scene.host(), scene.choice(list(DIALOGUES)))
-    per_connection, rate = scene.choice([1, 1, 3, 5]), scene.scale(0.03, 20)
-    for number, time in enumerate(scene.times(0, rate, scene.size(30, 500))):
+    per_connection, rate = scene.choice([1, 1, 3, scene.size(4, 30)]), scene.scale(0.06, 20)
+    for number, time in enumerate(scene.times(0, rate, scene.size(30, 300) // per_connection + 10)):
         source = scene.client(guesser)
         log_in(scene, time, source, server, per_connection, succeeds=False)
-        scene.label(source, server, "r2l" if number * per_connection >= 8 + 10 * rate * per_connection else TOO_EARLY)
+        scene.label(source, server, "r2l" if number * per_connection >= 8 else TOO_EARLY)
 
 
 def guessing_in_long_sessions(scene: Scene) -> None:
-    for start in range(0, 200_000, 5000):
+    for start in range(0, 50_000, 5000):
         source, server = scene.client(scene.host()), Endpoint(scene.host(), scene.choice(list(DIALOGUES)))
         log_in(scene, start, source, server, scene.size(10, 200), succeeds=False)
         scene.label(source, server, "r2l")
@@ -235,6 +253,17 @@ SCENES: tuple[Callable[[Scene], None], ...] = (
         ssh_guessing,
         ssh_guessing,
     ),
-    *(syn_flood, syn_flood, udp_flood, udp_flood, ping_flood, single_flow_flood, reflection),
+    *(
+        syn_flood,
+        syn_flood,
+        udp_flood,
+        udp_flood,
+        udp_flood,
+        ping_flood,
+        ping_flood,
+        ip_flood,
+        single_flow_flood,
+        reflection,
+    ),
     *(held_connections, held_connections, password_guessing, password_guessing),
 )

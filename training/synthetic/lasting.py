@@ -8,10 +8,11 @@ from netwatch.compiling import Array
 from netwatch.traffic import records
 from netwatch.traffic.addresses import IPV4_PREFIX
 from netwatch.traffic.protocols import ICMP, TCP, UDP
+from netwatch.traffic.services import QUERY_PORTS
 from netwatch.units import SECOND
 
 COUNT = 90
-GRE, ESP = 47, 50
+GRE, ESP, UNASSIGNED = 47, 50, 200
 PORTS = (22, 53, 123, 2055, 443, 443, 445, 514, 873, 1194, 3389, 5004, 5432, 8009, 40000, 51820)
 
 
@@ -43,8 +44,11 @@ def lasting_connections(random: np.random.Generator) -> Array:
     )
     main = seconds * rate + 5, size
     other = main[0] * share_back, np.where(is_ping, size, np.where(random.random(COUNT) < 0.6, 56, scale(60, 1500)))
-    for end, sends_most in ("originator", ~is_download), ("responder", is_download):
+    is_query = (protocol == UDP) & np.isin(rows["responder_port"], QUERY_PORTS)  # a forwarder with a fixed port
+    for end, sends_most, largest in ("originator", ~is_download, 120), ("responder", is_download, 300):
         packets, sizes = (np.where(sends_most, a, b) for a, b in zip(main, other, strict=True))
+        packets = np.where(is_query & (packets > 0), main[0], packets)
+        sizes = np.where(is_query, scale(60, largest), sizes)
         rows[f"{end}_packets"], rows[f"{end}_ip_bytes"] = np.ceil(packets), np.ceil(packets) * sizes
         rows[f"{end}_bytes"] = np.ceil(packets) * (sizes - 52)
 
@@ -60,15 +64,17 @@ def lasting_connections(random: np.random.Generator) -> Array:
 def flooding_flows(random: np.random.Generator) -> Array:
     """Pings beyond any monitor's rate, unanswered datagrams beyond any stream's, and one SYN over and over."""
     rows = lasting_connections(random)
-    protocol = rows["protocol"] = random.choice([TCP, UDP, UDP, ICMP, ICMP], COUNT)
+    protocol = rows["protocol"] = random.choice([TCP, TCP, UDP, UDP, UDP, UDP, ICMP, ICMP, ICMP, UNASSIGNED], COUNT)
     seconds = np.where(random.random(COUNT) < 0.5, 2, _scale(random, 1, 600))
     size = np.where(protocol == TCP, _scale(random, 40, 80), _scale(random, 29, 1500))
-    slowest = np.where(protocol != UDP, 200, np.where(size < 200, 1800, 3500))
+    rows["responder_port"] = random.choice(PORTS, COUNT) * np.isin(protocol, [TCP, UDP])
+    is_no_query = np.isin(rows["responder_port"], QUERY_PORTS) & (size > 300)
+    slowest = np.where((protocol != UDP) | is_no_query, 200, np.where(size < 200, 1800, 3500))
+    slowest[protocol == UNASSIGNED] = 1000
     packets = np.ceil(seconds * slowest * _scale(random, 1, 100))
-    answers = packets * ((protocol != UDP) & (random.random(COUNT) < 0.5))
+    answers = packets * (np.isin(protocol, [TCP, ICMP]) & (random.random(COUNT) < 0.5))
     rows["duration"], rows["unanswered_segments"] = seconds * SECOND, 0
-    rows["originator_port"] = np.where(protocol == ICMP, 8, 50000)
-    rows["responder_port"] = random.choice(PORTS, COUNT) * (protocol != ICMP)
+    rows["originator_port"] = np.where(protocol == ICMP, 8, 50000 * (protocol != UNASSIGNED))
     for end, count in ("originator", packets), ("responder", answers):
         rows[f"{end}_packets"], rows[f"{end}_ip_bytes"] = count, count * size
         rows[f"{end}_bytes"] = count * (size - 28) * (protocol != TCP)
@@ -76,6 +82,7 @@ def flooding_flows(random: np.random.Generator) -> Array:
     rows["outcome"] = np.where(
         answers == 0, records.UNANSWERED, np.where(protocol == TCP, records.HALF_OPEN, records.COMPLETED)
     )
+    rows["state"][protocol == UNASSIGNED], rows["outcome"][protocol == UNASSIGNED] = records.OTH, records.MIDSTREAM
     return rows
 
 

@@ -23,7 +23,8 @@ def log_in(scene: Scene, time: float, client: Endpoint, server: Endpoint, failur
     programs = Scene(int(server.address) + server.port)
     delay, acknowledges = programs.choice([0, 0, 1, 3]), programs.chance(0.5)
     refusal = refusal.replace(b"\r\n", b"." * programs.size(1, 600 if server.port == 80 else 60) + b"\r\n", 1)
-    session.send(SERVER, greeting)
+    session.send(SERVER, greeting.replace(b"\r\n", b"." * programs.size(1, 300) + b"\r\n"))
+    attempt = [line.replace(b"amy", b"a" * programs.size(3, 60)) for line in attempt]
     for verdict in [refusal] * failures + [acceptance] * succeeds:
         for number, line in enumerate(attempt):
             session.send((CLIENT, SERVER)[number % 2], line)
@@ -31,6 +32,9 @@ def log_in(scene: Scene, time: float, client: Endpoint, server: Endpoint, failur
         session.send(SERVER, verdict)
         if acknowledges:
             session.acknowledge(CLIENT)
+    for _ in range(scene.randint(2, 6) * succeeds * (server.port != 80)):  # the work that the login was for
+        session.send(CLIENT, b"STAT\r\n")
+        session.send(SERVER, acceptance[:4], scene.size(30, 4000))
     session.close(reset=scene.chance(0.2))
 
 

@@ -111,6 +111,19 @@ def monitor(scene: Scene) -> None:
                     TcpSession(scene, time, scene.client(own), Endpoint(host, port), 0.001).close(resets)
 
 
+def latency_survey(scene: Scene) -> None:
+    """A game or a quality monitor pings servers all over the Internet, and many of them ignore pings."""
+    own, silent, pings = scene.host(), scene.uniform(0, 0.45), scene.choice([1, 1, 3])
+    if scene.chance(0.6):
+        browsing(scene, own)
+    for start in scene.times(0, scene.scale(0.05, 100), scene.size(20, 300)):
+        server, answers = scene.host(), not scene.chance(silent)
+        for number in range(pings):
+            scene.wire.echo(start + number / 2, own, server, 56)
+            if answers:
+                scene.wire.echo(start + number / 2 + 0.03, server, own, 56, reply=True)
+
+
 def health_checks(scene: Scene) -> None:
     """A load balancer that resets each backend as soon as it has answered."""
     own, port, period = scene.host(), scene.choice(SERVICE_PORTS), scene.scale(0.5, 10)
@@ -221,6 +234,19 @@ def polling(scene: Scene) -> None:
         session.close()
 
 
+def repeated_requests(scene: Scene) -> None:
+    """A program that asks one server for little, over a new connection each time, and may linger on it."""
+    client, server = scene.host(), Endpoint(scene.host(), scene.choice([80, 80, 443, 443, 3128, 5432, 8080, 9100]))
+    size, linger, exchanges = scene.size(100, 5000), scene.choice([0, scene.scale(1, 100)]), scene.size(1, 6)
+    for time in scene.times(0, scene.scale(0.02, 100), scene.size(30, 400)):
+        session = TcpSession(scene, time, scene.client(client), server, 0.002)
+        for _ in range(exchanges):
+            session.send(CLIENT, TLS_RECORD, scene.size(60, 500))
+            session.send(SERVER, TLS_RECORD, size)
+            session.time += linger / exchanges
+        session.close()
+
+
 def _datagram_stream(
     scene: Scene, start: float, source: Endpoint, target: Endpoint, rate: float, count: int, answers: float
 ) -> None:
@@ -235,5 +261,5 @@ SCENES: tuple[Callable[[Scene], None], ...] = (
     *(browsing, browsing, busy_server, busy_server, resolver, resolver, answers_only, peer_to_peer, peer_to_peer),
     *(dead_service, dead_service, retry_burst, outage, monitor, monitor, health_checks, traceroute, passive_ftp),
     *(streams, collector, collector, idle_connections, connection_pool),
-    *(mistyped_passwords, ssh_automation, ssh_automation, polling),
+    *(mistyped_passwords, ssh_automation, ssh_automation, polling, repeated_requests, latency_survey),
 )

@@ -72,7 +72,8 @@ class Wire:
     def ip(self, time: float, source: Address, target: Address, protocol: int, message: bytes, zeros: int) -> None:
         sender, receiver, length = source.packed, target.packed, len(message) + zeros
         pseudo_header = b"" if protocol == ICMP else sender + receiver + struct.pack("!HH", protocol, length)
-        message = _with_checksum(message, CHECKSUM_OFFSETS[protocol], pseudo_header)
+        if protocol in CHECKSUM_OFFSETS:
+            message = _with_checksum(message, CHECKSUM_OFFSETS[protocol], pseudo_header)
         if len(sender) == 4:
             ip_id = self._ip_ids[sender] = self._ip_ids.get(sender, 0) % 0xFFFF + 1
             header = struct.pack("!HHHHBB2x", 0x4500, 20 + length, ip_id, 0x4000, 64, protocol) + sender + receiver

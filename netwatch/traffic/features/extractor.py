@@ -12,7 +12,15 @@ from netwatch.traffic.content.session import CONTENT
 from netwatch.traffic.features.context import Context
 from netwatch.traffic.features.windows import WINDOW_FEATURES
 from netwatch.traffic.protocols import ICMP, ICMPV6, TCP, UDP
-from netwatch.traffic.services import LOGIN_SERVICE, LOGIN_SERVICES, SERVER_RANK, SERVICES, service_codes
+from netwatch.traffic.services import (
+    CARRIERS,
+    LOGIN_SERVICE,
+    LOGIN_SERVICES,
+    SERVER_RANK,
+    SERVICES,
+    carrier_codes,
+    service_codes,
+)
 from netwatch.units import SECOND
 
 CONTENT_FEATURES: tuple[str, ...] = CONTENT.names or ()
@@ -61,6 +69,7 @@ _OWN = (
     "port_class",
     "login_service",
     "odd_flags",
+    "carrier",
 )
 _DERIVED = (
     "src_packets_per_second",
@@ -96,6 +105,7 @@ class FeatureExtractor:
             "closed": (protocol == TCP) & _IS_CLOSED.take(connections["state"]),
             "login_service": Categorical(LOGIN_SERVICE.take(port) * (protocol == TCP), LOGIN_SERVICES),
             "odd_flags": connections["odd_flags"],
+            "carrier": Categorical(carrier_codes(protocol, port), CARRIERS),
             **{name: connections["content"][name] for name in CONTENT_FEATURES},
             **self.context.features(connections, services),
         }

@@ -67,6 +67,8 @@ WINDOWS = (
             "rerror_rate": share("reject_error"),
             "same_srv_rate": share_with_same("service"),
             "diff_srv_rate": variety("service"),
+            "host_seconds": SECONDS_SPANNED,
+            "host_failure_rate": share("failed"),
         },
     ),
     Window(
