@@ -24,7 +24,15 @@ BUSY_SECOND = np.dtype(
 )
 
 # One row for each TCP handshake seen whole, given at its last ACK: never later than the second that holds it.
-HANDSHAKE = np.dtype([("clock", "i8"), ("round_trip", "i8")])
+HANDSHAKE = np.dtype(
+    [
+        ("clock", "i8"),
+        ("round_trip", "i8"),
+        ("path", "i8"),  # a hash of the two addresses, the same in both directions and in every run
+        ("is_handshake", "?"),
+    ],
+    align=True,
+)
 
 
 class Measurements(NamedTuple):

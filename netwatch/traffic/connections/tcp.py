@@ -1,6 +1,7 @@
 """What one TCP segment does to its connection."""
 
 from netwatch.compiling import Array, Record, inner
+from netwatch.traffic.connections.paths import report_round_trip
 from netwatch.traffic.connections.sequence import (
     BELIEVABLE_GAP,
     DUPLICATE_MICROSECONDS,
@@ -65,7 +66,7 @@ def follow_segment(table: Table, out: Output, slot: int, sender: int, packet: Re
         side.sent |= SENT_ACK
         side.acknowledged = packet.acknowledgement
         if entry.handshake == SYN_ACK_SEEN and sender == entry.originator:
-            finish_handshake(table, out, entry, moment)
+            finish_handshake(table, out, slot, moment)
     if length > 0 or flags & FIN:
         now = moment // 1000
         if flags & FIN and side.sent & SENT_FIN and length == 0:
@@ -119,14 +120,13 @@ def is_copy(side: Record, packet: Record, now: int, soon: int) -> bool:
 
 
 @inner
-def finish_handshake(table: Table, out: Output, entry: Record, moment: int) -> None:
+def finish_handshake(table: Table, out: Output, slot: int, moment: int) -> None:
+    entry = table.entries[slot]
     entry.handshake = HANDSHAKE_OVER
     round_trip = moment - entry.syn_moment
     if round_trip >= 0:
         entry.round_trip_microseconds = round_trip // 1000
-        row = out.handshakes[table.status[0].handshakes]
-        row.clock, row.round_trip = table.clock[0].now, round_trip
-        table.status[0].handshakes += 1
+        report_round_trip(table, out, slot, round_trip, True)
 
 
 @inner
