@@ -8,7 +8,8 @@ import numpy as np
 import yaml
 
 from netwatch.compiling import Array
-from netwatch.health.scorer import BEST, FACTORS, MODEL_KIND, SHIPPED_MODEL, Scorer, from_network_inputs
+from netwatch.health.scales import from_network_inputs
+from netwatch.health.scorer import BEST, FACTORS, MODEL_KIND, SHIPPED_MODEL, Scorer
 from netwatch.learning.fuzzy import FuzzyNetwork
 from netwatch.learning.fuzzy_tuning import tune
 from netwatch.learning.model_file import write_model

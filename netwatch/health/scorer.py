@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 
 from netwatch.compiling import Array
+from netwatch.errors import InputError
+from netwatch.health import sentences
+from netwatch.health.scales import BEST, FACTORS, FAIR, GOOD, POOR, RULE_CONDITIONS, SETS, level_of, to_network_inputs
 from netwatch.learning.fuzzy import FuzzyNetwork
 from netwatch.learning.model_file import read_model
+
+__all__ = ["BEST", "FACTORS", "FAIR", "GOOD", "MODEL_KIND", "POOR", "SHIPPED_MODEL", "Scorer", "level_of"]
 
 MODEL_KIND = "health"
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "health.npz"
 
-FACTORS = ("delay", "loss", "congestion")  # the columns of conditions
-BEST, GOOD, FAIR, POOR = 100, 80, 70, 40
-
-# The network sees each input from 0 to its limit as 0 to 1: in proportion below the knee, logarithmically above.
-# A negative knee bends the other way, and spreads out the nearly full link, where utilisation starts to matter.
-_LIMITS = np.array([5.0, 1.0, 1.0])
-_KNEES = np.array([0.1, 0.01, -1.2])
+_ROWS_PER_PASS = 2048  # so that the rules' shares stay in the processor's cache
+_LARGEST_PARAMETER = 1e6  # and its inverse the narrowest set: within these nothing overflows
 
 
 @dataclass(frozen=True)
@@ -30,34 +30,62 @@ class Scorer:
 
     @classmethod
     def load(cls, path: Path = SHIPPED_MODEL) -> "Scorer":
-        _, arrays = read_model(path, MODEL_KIND)
+        header, arrays = read_model(path, MODEL_KIND)
+        if header.get("features") != list(FACTORS):
+            raise InputError(f"{path}: the model's inputs are not {', '.join(FACTORS)}")
+        if fault := _fault_in(arrays):
+            raise InputError(f"{path}: damaged health model: {fault}")
         return cls(FuzzyNetwork.from_arrays(arrays))
 
     def score(self, conditions: Array) -> Array:
         """A score for each row, or NaN: a link with room to spare is no evidence that anything gets through."""
         scores = self._rate(conditions)
-        path_unknown = np.isnan(conditions[:, :2]).all(axis=1)
-        return np.where(path_unknown & (scores >= GOOD), np.nan, scores)
+        scores[np.isnan(conditions[:, 0]) & np.isnan(conditions[:, 1]) & _proves_nothing(conditions, scores)] = np.nan
+        return scores
 
     def costs(self, conditions: Array) -> Array:
         """The points that each row would gain if one factor were perfect, as (rows, factors)."""
         repaired = [self._rate(np.where(factor, 0, conditions)) for factor in np.eye(len(FACTORS), dtype=bool)]
         return np.column_stack(repaired) - self._rate(conditions)[:, None]
 
+    def strongest_rules(self, conditions_row: Array, count: int = 3) -> list[str]:
+        """Up to `count` sentences, the strongest first. None where there is no score."""
+        row = np.asarray(conditions_row, float)
+        if np.isnan(self.score(row[None])[0]):
+            return []
+        if _is_dead(row[None])[0]:
+            return ["if everything is lost, health is bad (100% of the verdict)"][:count]
+        return sentences.strongest_rules(self.network, row, count)
+
+    def sentences(self) -> list[str]:
+        """What each set means in real units, then every rule."""
+        return sentences.set_meanings(self.network.sets) + sentences.all_rules(self.network)
+
     def _rate(self, conditions: Array) -> Array:
-        return np.minimum(BEST * self.network.predict(to_network_inputs(conditions)), BEST).round(1)
+        scores = np.empty(len(conditions))
+        for start in range(0, len(conditions), _ROWS_PER_PASS):
+            rows = conditions[start : start + _ROWS_PER_PASS]
+            rated = np.minimum(BEST * self.network.predict(to_network_inputs(rows)), BEST).round(1)
+            scores[start : start + _ROWS_PER_PASS] = np.where(_is_dead(rows), 0, rated)
+        return scores
 
 
-def level_of(score: float | None) -> str:
-    if score is None:
-        return "unknown"
-    return "good" if score >= GOOD else "fair" if score >= FAIR else "poor" if score >= POOR else "bad"
+def _is_dead(conditions: Array) -> Array:
+    return conditions[:, 1] >= 1
 
 
-def to_network_inputs(conditions: Array) -> Array:
-    """An unknown input costs nothing, and one past its limit counts as the limit: the network never extrapolates."""
-    return np.log1p(np.minimum(np.fmax(conditions, 0), _LIMITS) / _KNEES) / np.log1p(_LIMITS / _KNEES)
+def _proves_nothing(conditions: Array, scores: Array) -> Array:
+    return np.isnan(conditions[:, 2]) | (scores >= GOOD)
 
 
-def from_network_inputs(inputs: Array) -> Array:
-    return np.expm1(inputs * np.log1p(_LIMITS / _KNEES)) * _KNEES
+def _fault_in(arrays: dict[str, Array]) -> str | None:
+    conditions = arrays.get("conditions", np.empty(0))
+    if conditions.dtype.kind != "i" or not np.array_equal(conditions, RULE_CONDITIONS):
+        return "it does not have one rule for each condition"
+    of_sets = (len(FACTORS), len(SETS))
+    for name, shape in ("centres", of_sets), ("widths", of_sets), ("weights", (len(conditions),)):
+        if name not in arrays or arrays[name].shape != shape or arrays[name].dtype != np.float64:
+            return f"its {name} are missing, or of the wrong shape or type"
+        if not (np.abs(arrays[name]) <= _LARGEST_PARAMETER).all():
+            return f"its {name} are out of range"
+    return "a set has no width" if np.abs(arrays["widths"]).min() < 1 / _LARGEST_PARAMETER else None

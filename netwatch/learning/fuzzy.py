@@ -1,5 +1,7 @@
 """A four-layer fuzzy network: inputs, Gaussian sets, product rules, and a rectified weighted mean."""
 
+import functools
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,8 +25,8 @@ class GaussianSets:
         return cls(centres, np.repeat(widths[:, None], count, axis=1))
 
     def distances(self, values: Array) -> Array:
-        """(rows, variables, sets), in widths. A membership is exp(-distance ** 2)."""
-        return (values[:, :, None] - self.centres) / self.widths
+        """(variables, sets, rows), in widths. A membership is exp(-distance ** 2). Rows come last for speed."""
+        return (np.ascontiguousarray(values.T)[:, None] - self.centres[..., None]) / self.widths[..., None]
 
 
 @dataclass(frozen=True)
@@ -34,18 +36,15 @@ class FuzzyNetwork:
     weights: Array  # (rules,): what each rule concludes
 
     def rule_shares(self, inputs: Array) -> Array:
-        """How strongly each rule fires, as (rows, rules). Each row sums to 1."""
+        """How strongly each rule fires, as (rules, rows). A row's shares sum to 1."""
         squares = self.sets.distances(inputs) ** 2
-        exponents = np.zeros((len(inputs), len(self.weights)))
-        for column, asked in enumerate(self.conditions.T):
-            exponents += squares[:, column].take(asked, axis=1)
+        exponents = _total([each[asked] for each, asked in zip(squares, self.conditions.T, strict=True)])
         # Relative to the strongest rule, or far from every set all the products would underflow to zero.
-        strengths = np.exp(exponents.min(axis=1, keepdims=True) - exponents)
-        return strengths / strengths.sum(axis=1, keepdims=True)
+        strengths = np.exp(exponents.min(axis=0) - exponents)
+        return strengths / _total(strengths)
 
     def conclude(self, shares: Array) -> Array:
-        # Not a matrix product, whose rounding depends on the number of rows.
-        return np.maximum((shares * self.weights).sum(axis=1), 0)
+        return np.maximum(_total(shares * self.weights[:, None]), 0)
 
     def predict(self, inputs: Array) -> Array:
         return self.conclude(self.rule_shares(inputs))
@@ -56,3 +55,8 @@ class FuzzyNetwork:
     @classmethod
     def from_arrays(cls, arrays: dict[str, Array]) -> "FuzzyNetwork":
         return cls(GaussianSets(arrays["centres"], arrays["widths"]), arrays["conditions"], arrays["weights"])
+
+
+def _total(terms: Iterable[Array]) -> Array:
+    """Not `sum` or a matrix product, whose rounding depends on the number of rows."""
+    return functools.reduce(np.add, terms)

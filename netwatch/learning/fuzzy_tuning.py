@@ -33,11 +33,11 @@ def error_and_gradient(network: FuzzyNetwork, inputs: Array, targets: Array) -> 
     outputs = network.conclude(shares)
     by_output = (outputs - targets) * (outputs > 0) / len(targets)
     # A rule that fires harder pulls the output towards its own weight, hence weight minus output.
-    by_log_strength = by_output[:, None] * shares * (network.weights - outputs[:, None])
+    by_log_strength = by_output * shares * (network.weights[:, None] - outputs)
     distances = network.sets.distances(inputs)
-    rule_uses_set = network.conditions[:, :, None] == np.arange(distances.shape[2])
-    by_centre = np.tensordot(by_log_strength, rule_uses_set, 1) * 2 * distances / network.sets.widths
-    gradient = [by_centre.sum(axis=0), (by_centre * distances).sum(axis=0), by_output @ shares]
+    set_is_used_by_rule = network.conditions.T[:, None] == np.arange(distances.shape[1])[:, None]
+    by_centre = set_is_used_by_rule @ by_log_strength * 2 * distances / network.sets.widths[..., None]
+    gradient = [by_centre.sum(axis=2), (by_centre * distances).sum(axis=2), shares @ by_output]
     return float(np.mean((outputs - targets) ** 2) / 2), np.concatenate(gradient, axis=None)
 
 

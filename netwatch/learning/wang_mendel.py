@@ -42,4 +42,4 @@ def build_network(
 
 def _best_sets(sets: GaussianSets, values: Array) -> tuple[Array, Array]:
     squares = sets.distances(values) ** 2
-    return squares.argmin(axis=2), np.exp(-squares.min(axis=2).sum(axis=1))
+    return squares.argmin(axis=1).T, np.exp(-squares.min(axis=1).sum(axis=0))

@@ -28,4 +28,4 @@ def test_far_from_every_set_the_nearest_rule_decides():
 def test_spanning_sets_cross_at_one_half_and_allow_a_constant_column():
     sets = GaussianSets.spanning(np.array([[2.0, 7.0], [10.0, 7.0]]), 3)
     memberships = np.exp(-(sets.distances(np.array([[4.0, 7.0]])) ** 2))
-    assert memberships[0] == pytest.approx(np.array([[0.5, 0.5, 0.5**9], [1, 1, 1]]))
+    assert memberships[..., 0] == pytest.approx(np.array([[0.5, 0.5, 0.5**9], [1, 1, 1]]))
