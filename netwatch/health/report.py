@@ -15,6 +15,21 @@ class Spell:
     handshake_rtt_seconds: float | None
     bits_per_second: float | None
     utilization_ratio: float | None
+    round_trip_seconds: float | None  # of handshakes and of data
+    usual_round_trip_seconds: float | None  # on the same paths
+
+
+@dataclass(frozen=True)
+class Point:
+    """One or more intervals."""
+
+    start: int
+    end: int
+    score: float | None  # of the worst
+    round_trip_seconds: float | None  # the mean of their medians
+    loss_ratio: float | None
+    bits_per_second: float | None
+    utilization_ratio: float | None
 
 
 @dataclass(frozen=True)
@@ -29,3 +44,7 @@ class Health:
     unmeasured: tuple[str, ...]  # the factors that the score says nothing about
     spells: tuple[Spell, ...]  # the worst ones, in order of time
     spells_omitted: int
+    round_trip_seconds: float | None  # of handshakes and of data
+    cause: str | None  # the factor that cost most when things were worst
+    rules: tuple[str, ...]  # the strongest ones then
+    timeline: tuple[Point, ...]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from netwatch.compiling import Array
+from netwatch.health.usual import judged_round_trips
 from netwatch.units import SECOND
 
 # Every number of nanoseconds with three significant digits: the nearest is never more than 0.5% away.
@@ -53,6 +54,36 @@ class RoundTrips:
 
     def _count_before(self, groups: Array) -> Array:
         return np.append(0, self.counts.cumsum())[np.searchsorted(self.keys, groups * len(_STEPS))]
+
+
+@dataclass(frozen=True)
+class Delays:
+    """The same groups of samples, seen in four ways."""
+
+    measured: RoundTrips = field(default_factory=RoundTrips)
+    of_handshakes: RoundTrips = field(default_factory=RoundTrips)
+    usual: RoundTrips = field(default_factory=RoundTrips)  # on each sample's path, where that is known
+    judged: RoundTrips = field(default_factory=RoundTrips)  # against that
+
+    @classmethod
+    def of(cls, groups: Array, samples: Array, usuals: Array) -> "Delays":
+        """`samples` are the tracker's, and `usuals` are seconds."""
+        times, is_handshake, is_known = samples["round_trip"], samples["is_handshake"], ~np.isnan(usuals)
+        return cls(
+            RoundTrips.of(groups, times),
+            RoundTrips.of(groups[is_handshake], times[is_handshake]),
+            RoundTrips.of(groups[is_known], usuals[is_known] * SECOND),
+            RoundTrips.of(groups, judged_round_trips(times / SECOND, usuals) * SECOND),
+        )
+
+    def __add__(self, other: "Delays") -> "Delays":
+        return Delays(*map(RoundTrips.__add__, vars(self).values(), vars(other).values()))
+
+    def since(self, group: int) -> "Delays":
+        return Delays(*(each.since(group) for each in vars(self).values()))
+
+    def regrouped(self, old: Array, new: Array) -> "Delays":
+        return Delays(*(each.regrouped(old, new) for each in vars(self).values()))
 
 
 def _tally(keys: Array, counts: Array) -> RoundTrips:

@@ -7,9 +7,10 @@ a score that hovers about it would break one fault into many spells.
 import numpy as np
 
 from netwatch.compiling import Array, Record
+from netwatch.health.rating import CAUSES
 from netwatch.health.report import Spell
-from netwatch.health.round_trips import RoundTrips
-from netwatch.health.scorer import FACTORS, FAIR
+from netwatch.health.round_trips import Delays
+from netwatch.health.scorer import FAIR
 from netwatch.health.stretches import (
     STRETCH,
     bits_per_second,
@@ -20,7 +21,6 @@ from netwatch.health.stretches import (
     utilization_ratio,
 )
 
-CAUSES = (*FACTORS, "outage")
 MAX_SPELLS = 20
 REACH = 2  # intervals: a run survives a break of one
 
@@ -32,9 +32,9 @@ class SpellFinder:
         self._found = 0
         # The latest run may yet grow. It waits as a single row, to go in front of the next intervals.
         self._open: tuple[Array, Array, Array] = (np.empty(0, STRETCH), np.empty(0), np.empty((0, len(CAUSES)), int))
-        self._open_round_trips = RoundTrips()
+        self._open_round_trips = Delays()
 
-    def add(self, intervals: Array, scores: Array, costs: Array, round_trips: RoundTrips) -> None:
+    def add(self, intervals: Array, scores: Array, costs: Array, round_trips: Delays) -> None:
         """Take the next degraded intervals. Costs are integers, so that their sums do not depend on the batches."""
         if not len(intervals):
             return
@@ -53,23 +53,26 @@ class SpellFinder:
         spells = tuple(spell for *_, spell in sorted(self._worst, key=lambda entry: entry[1]))
         return spells, self._found - len(spells)
 
-    def _close(self, runs: Array, scores: Array, costs: Array, round_trips: RoundTrips) -> None:
+    def _close(self, runs: Array, scores: Array, costs: Array, round_trips: Delays) -> None:
         found = np.count_nonzero(scores < FAIR)
         self._found += int(found)
         worst = np.argsort(scores, kind="stable")[: min(found, MAX_SPELLS)]
-        for row, median in zip(worst, round_trips.medians(runs["interval"][worst]), strict=True):
-            spell = self._describe(runs[row], float(scores[row]), costs[row], median)
+        for row in worst:
+            spell = self._describe(runs[row], float(scores[row]), costs[row], round_trips)
             self._worst.append((spell.score, int(runs["interval"][row]), spell))
         self._worst = sorted(self._worst)[:MAX_SPELLS]
 
-    def _describe(self, run: Record, score: float, costs: Array, round_trip: float) -> Spell:
+    def _describe(self, run: Record, score: float, costs: Array, delays: Delays) -> Spell:
+        group = np.array([run["interval"]])
         return Spell(
             start=int(run["start"]),
             end=int(max(run["start"], run["end"])),  # capture times can step back
             score=score,
             cause=CAUSES[costs.argmax()],
             loss_ratio=loss_ratio(run),
-            handshake_rtt_seconds=measured(round_trip),
+            handshake_rtt_seconds=measured(delays.of_handshakes.medians(group)[0]),
             bits_per_second=bits_per_second(run),
             utilization_ratio=utilization_ratio(run, self._capacity),
+            round_trip_seconds=measured(delays.measured.medians(group)[0]),
+            usual_round_trip_seconds=measured(delays.usual.medians(group)[0]),
         )

@@ -4,8 +4,9 @@ import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.health.evidence import supported_conditions
-from netwatch.health.report import Health, Spell
-from netwatch.health.round_trips import RoundTrips
+from netwatch.health.rating import UNKNOWN, Rating, rate
+from netwatch.health.report import Health, Point, Spell
+from netwatch.health.round_trips import Delays
 from netwatch.health.scorer import BEST, FACTORS, Scorer, level_of
 from netwatch.health.stretches import STRETCH, bits_per_second, loss_ratio, measured, merge, utilization_ratio
 from netwatch.units import SECOND
@@ -21,41 +22,52 @@ class Summary:
         self._capacity = capacity
         self._total = np.empty(0, STRETCH)
         self._peak_bytes = 0
-        self._round_trips = RoundTrips()
+        self._round_trips = Delays()
+        self._worst = UNKNOWN
         self._first_round_trips = np.empty(0, np.int64)
         self._score_counts = np.zeros(BEST * _TENTHS + 1, np.int64)
 
-    def add_measurements(self, seconds: Array, round_trips: Array) -> None:
-        """Take stretches of one second each, and round trips in nanoseconds."""
+    def add_measurements(self, seconds: Array, samples: Array, usuals: Array) -> None:
+        """Take stretches of one second each, and the tracker's round trips with the usual ones."""
         if len(seconds):
             self._total = merge(np.concatenate([self._total, seconds]), np.array([0]))
             self._peak_bytes = max(self._peak_bytes, int(seconds["wire_bytes"].max()))
-        self._round_trips += RoundTrips.of(0, round_trips)
+        self._round_trips += Delays.of(np.zeros(len(samples), np.int64), samples, usuals)
         room = EXACT_HANDSHAKES - len(self._first_round_trips)
-        self._first_round_trips = np.append(self._first_round_trips, round_trips[:room])
+        self._first_round_trips = np.append(
+            self._first_round_trips, samples["round_trip"][samples["is_handshake"]][:room]
+        )
 
-    def add_scores(self, scores: Array) -> None:
+    def add_scores(self, scores: Array, conditions: Array, outage: Array) -> None:
+        if not np.isnan(scores).all():
+            worst = [np.nanargmin(scores)]
+            self._worst = _lower(self._worst, rate(self._scorer, conditions[worst], outage[worst])[0])
         np.add.at(self._score_counts, np.rint(scores[~np.isnan(scores)] * _TENTHS).astype(np.int64), 1)
 
-    def health(self, spells: tuple[Spell, ...], spells_omitted: int) -> Health:
+    def health(self, spells: tuple[Spell, ...], spells_omitted: int, timeline: tuple[Point, ...]) -> Health:
         total = self._total.copy() if len(self._total) else np.zeros(1, STRETCH)
         total["interval"] = 0  # the group that holds all the round trips
         span = np.maximum(total["clock_end"] - total["clock_start"], SECOND)  # a short burst is not congestion
-        conditions = supported_conditions(total, self._round_trips, span, self._capacity)
+        conditions = supported_conditions(total, self._round_trips.judged, span, self._capacity)
         # Sparse traffic can show a fault over the whole capture that no interval has the evidence for.
         score = measured(np.fmin(self._score_of_intervals(), self._scorer.score(conditions)[0]))
-        rate = bits_per_second(total[0])
+        worst = _lower(self._worst, rate(self._scorer, conditions, np.array([False]))[0])
+        mean_rate = bits_per_second(total[0])
         return Health(
             score=score,
             level=level_of(score),
             handshake_rtt_seconds=self._median_round_trip(),
             loss_ratio=loss_ratio(total[0]),
-            bits_per_second=rate,
-            peak_bits_per_second=None if rate is None else max(8.0 * self._peak_bytes, rate),
+            bits_per_second=mean_rate,
+            peak_bits_per_second=None if mean_rate is None else max(8.0 * self._peak_bytes, mean_rate),
             utilization_ratio=utilization_ratio(total[0], self._capacity),
             unmeasured=tuple(name for name, value in zip(FACTORS, conditions[0], strict=True) if np.isnan(value)),
             spells=spells,
             spells_omitted=spells_omitted,
+            round_trip_seconds=measured(self._round_trips.measured.medians(np.array([0]))[0]),
+            cause=worst.cause,
+            rules=worst.rules(self._scorer),
+            timeline=timeline,
         )
 
     def _score_of_intervals(self) -> float:
@@ -68,6 +80,10 @@ class Summary:
         return round(sum(means) / 2) / _TENTHS
 
     def _median_round_trip(self) -> float | None:
-        if 0 < self._round_trips.counts.sum() <= EXACT_HANDSHAKES:
+        if 0 < self._round_trips.of_handshakes.counts.sum() <= EXACT_HANDSHAKES:
             return float(np.median(self._first_round_trips) / SECOND)
-        return measured(self._round_trips.medians(np.array([0]))[0])
+        return measured(self._round_trips.of_handshakes.medians(np.array([0]))[0])
+
+
+def _lower(first: Rating, second: Rating) -> Rating:
+    return first if second.score is None or (first.score is not None and first.score <= second.score) else second

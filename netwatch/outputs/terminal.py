@@ -9,6 +9,7 @@ from rich.text import Text
 
 from netwatch.detection.incident import SEVERITIES, Incident
 from netwatch.health.report import Health, Spell
+from netwatch.outputs.sparkline import LEVEL_COLOURS, Sparkline
 from netwatch.pipeline import Analysis
 from netwatch.sources.notes import Notes
 from netwatch.units import SECOND
@@ -17,10 +18,10 @@ from netwatch.wording import counted, duration, moment, percent, scaled
 MOST_INCIDENTS = 4
 LONGEST_REASONS = 150  # characters, where there are many incidents
 SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "bold"}
-LEVEL_STYLES = {"good": "bold green", "fair": "bold yellow", "poor": "bold red", "bad": "bold red", "unknown": "bold"}
+FEWEST_POINTS = 3
 ACRONYMS = ("syn", "tcp", "udp", "icmp", "ip")
 WHY_UNMEASURED = {
-    "delay": "delay (too few TCP handshakes)",
+    "delay": "delay (too few TCP round trips)",
     "loss": "loss (too little TCP data)",
     "congestion": "congestion (needs --capacity)",
 }
@@ -78,9 +79,12 @@ def _headline(incident: Incident, time_format: str) -> Text:
 
 def _health(health: Health, time_format: str, from_flows: bool) -> Iterator[RenderableType]:
     score = "unknown" if health.score is None else f"{health.score:.0f} of 100, {health.level}"
-    yield Text.assemble(("Health ", "bold"), (score, LEVEL_STYLES[health.level]))
+    cause = f"; {health.cause} costs most" if health.cause and health.level != "good" else ""
+    yield Text.assemble(("Health ", "bold"), (score, f"bold {LEVEL_COLOURS[health.level]}"), cause)
     if figures := _figures(health):
         yield _detail(figures)
+    if health.score is not None and len(health.timeline) >= FEWEST_POINTS:
+        yield Padding(Sparkline(health.timeline), (0, 0, 0, 2))
     for spell in health.spells:
         headline = f"unhealthy for {duration((spell.end - spell.start) / SECOND)}: {spell.cause}"
         start = f"{moment(spell.start):{time_format}}  "
@@ -95,8 +99,10 @@ def _health(health: Health, time_format: str, from_flows: bool) -> Iterator[Rend
 
 
 def _figures(measured: Health | Spell) -> str:
+    usual = measured.usual_round_trip_seconds if isinstance(measured, Spell) and measured.cause == "delay" else None
     figures: tuple[tuple[float | None, Callable[[float], str]], ...] = (
-        (measured.handshake_rtt_seconds, lambda value: f"round trip {duration(value)}"),
+        (measured.round_trip_seconds, lambda value: f"round trip {duration(value)}"),
+        (usual, lambda value: f"usually {duration(value)}"),
         (measured.loss_ratio, lambda value: f"loss {percent(value)}"),
         (measured.bits_per_second, lambda value: scaled(value, "bit/s")),
         (measured.utilization_ratio, lambda value: f"{percent(value)} of capacity"),

@@ -29,6 +29,7 @@ def traffic(count, segments=100, start=EPOCH):
 def handshakes(clocks, milliseconds):
     rows = np.zeros(len(clocks), HANDSHAKE)
     rows["clock"], rows["round_trip"] = clocks, np.multiply(milliseconds, MILLISECOND)
+    rows["is_handshake"] = True
     return rows
 
 
@@ -194,3 +195,27 @@ def test_memory_stays_flat_through_an_endless_spell(clock_runs):
 def test_an_impossible_capacity_is_refused(capacity):
     with pytest.raises(InputError, match="capacity"):
         HealthMonitor(SCORER, capacity)
+
+
+def test_each_path_is_held_against_its_own_usual():
+    seconds = traffic(300)
+    samples = handshakes(seconds["clock"], np.where(np.arange(300) < 100, 0.5, 80))
+    samples["is_handshake"][1:] = False
+    (spell,) = judge(seconds, samples).spells
+    assert (spell.cause, spell.handshake_rtt_seconds, ends(spell)) == ("delay", None, pytest.approx((100, 300)))
+    assert (spell.round_trip_seconds, spell.usual_round_trip_seconds) == pytest.approx((0.08, 0.0005), rel=0.05)
+    samples["path"][100:] = 1  # the traffic only moved to a server that is far away
+    assert judge(seconds, samples).spells == ()
+
+
+@pytest.mark.parametrize("length", [300, 50_000])
+def test_the_timeline_is_bounded_and_keeps_a_short_fault(length):
+    seconds = traffic(length)
+    seconds["retransmitted_segments"][200:210] = 30
+    health = judge(seconds, handshakes(seconds["clock"], 30))
+    (low,) = [point for point in health.timeline if point.score < 80]
+    assert 30 <= len(health.timeline) <= 120
+    assert (low.score, low.round_trip_seconds, health.cause) == (health.spells[0].score, 0.03, "loss")
+    assert ends(low)[0] <= 200 < 209 < ends(low)[1]
+    assert ends(health.timeline[-1])[1] == pytest.approx(length)
+    assert "loss is" in health.rules[0]
