@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from netwatch.detection.incident import MOST_SOURCES_LISTED, Incident, Source
 from netwatch.detection.pointers import display_filter
@@ -14,19 +14,25 @@ MERGED_CATEGORIES = ("probe", "r2l")
 SOURCES_NAMED = 3
 
 
-def merge_crowds(incidents: Sequence[Incident], crowd: Crowd) -> list[Incident]:
+def can_join_a_crowd(incident: Incident) -> bool:
+    return incident.category in MERGED_CATEGORIES and bool(incident.target or incident.kind.endswith("sweep"))
+
+
+def runs_of_alike(incidents: Iterable[Incident], crowd: Crowd) -> list[list[Incident]]:
     alike: dict[object, list[Incident]] = defaultdict(list)
-    for each in sorted(incidents, key=_order):
-        mergeable = each.category in MERGED_CATEGORIES and (each.target or each.kind.endswith("sweep"))
-        alike[(each.kind, each.severity, each.target, each.port) if mergeable else each.id].append(each)
-    merged = []
-    for run in (run for group in alike.values() for run in _runs(group, crowd.gap_seconds * SECOND)):
-        merged += [_merged(run)] if len({each.source for each in run}) >= crowd.sources else run
-    return sorted(merged, key=_order)
+    for each in in_order(incidents):
+        alike[(each.kind, each.severity, each.target, each.port) if can_join_a_crowd(each) else each.id].append(each)
+    return [run for group in alike.values() for run in _runs(group, crowd.gap_seconds * SECOND)]
 
 
-def _order(incident: Incident) -> tuple[int, str]:
-    return incident.start, incident.id
+def joined(run: list[Incident], crowd: Crowd) -> list[Incident]:
+    """One incident if the run has enough sources, and otherwise its own."""
+    is_crowd = len(run) > 1 and len({source.address for each in run for source in each.sources}) >= crowd.sources
+    return [merged(run)] if is_crowd else run
+
+
+def in_order(incidents: Iterable[Incident]) -> tuple[Incident, ...]:
+    return tuple(sorted(incidents, key=lambda each: (each.start, each.id)))
 
 
 def _runs(incidents: list[Incident], gap: float) -> Iterator[list[Incident]]:
@@ -40,7 +46,8 @@ def _runs(incidents: list[Incident], gap: float) -> Iterator[list[Incident]]:
     yield run
 
 
-def _merged(members: list[Incident]) -> Incident:
+def merged(members: list[Incident]) -> Incident:
+    """A member may itself be merged."""
     first, worst = members[0], max(members, key=lambda each: each.connections)
     by_source: Counter[str] = Counter()
     for source in (source for each in members for source in each.sources):
@@ -48,6 +55,7 @@ def _merged(members: list[Incident]) -> Incident:
     end, connections = max(each.end for each in members), sum(each.connections for each in members)
     named = ", ".join(f"{address} ({count:,})" for address, count in by_source.most_common(SOURCES_NAMED))
     made = f"made {counted(connections, 'connection')} in {duration((end - first.start) / SECOND)}"
+    over = "over " * any(len(each.sources) == MOST_SOURCES_LISTED for each in members)
     protocols = sorted({sample.protocol for each in members for sample in each.samples})
     return dataclasses.replace(
         first,
@@ -58,8 +66,8 @@ def _merged(members: list[Incident]) -> Incident:
         packets=sum(each.packets for each in members),
         confidence=round(sum(each.confidence * each.connections for each in members) / connections, 3),
         reasons=(
-            f"{counted(len(by_source), 'source')} {made}, most from {named}",
-            f"{worst.source}: {worst.reasons[0]}",
+            f"{over}{counted(len(by_source), 'source')} {made}, most from {named}",
+            *([f"{worst.source}: {worst.reasons[0]}"] if worst.source else []),
             *worst.reasons[1:],
         ),
         sources=tuple(Source(*each) for each in by_source.most_common(MOST_SOURCES_LISTED)),

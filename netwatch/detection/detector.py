@@ -8,12 +8,12 @@ import numpy as np
 from netwatch.columns import Table
 from netwatch.compiling import Array
 from netwatch.detection.attribution import moved_by
-from netwatch.detection.crowds import merge_crowds
 from netwatch.detection.episode import Episode
 from netwatch.detection.evidence import EVIDENCE, REPORTED, gather_evidence
 from netwatch.detection.grouping import Grouper
 from netwatch.detection.history import History
 from netwatch.detection.incident import Findings, Incident
+from netwatch.detection.ledger import Changes, Ledger, Reports
 from netwatch.detection.reporting import report
 from netwatch.detection.rules import Rules
 from netwatch.detection.verdicts import BY_DEFINITION, FINDINGS, Finding, Judge
@@ -23,19 +23,26 @@ SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "detector.npz"
 
 
 class Detector:
-    """`rules` may be replaced at any time: severities and suppressions then apply to the incidents still open."""
-
     def __init__(self, classifier: Ensemble, rules: Rules, slots: int) -> None:
-        self.rules, self._classifier, self._judge = rules, classifier, Judge(classifier, rules)
-        self.features = self._judge.features
         self._groupers = [Grouper(finding, rules.findings[finding.name], self._close) for finding in FINDINGS]
-        self._history = History()
+        self._history, self._ledger = History(), Ledger()
         self._by_slot = np.zeros(slots + 1, REPORTED)
-        self._closed: list[Incident | None] = []
         self._rows_seen = self._clock = 0
+        self.verdicts = np.zeros(len(FINDINGS) + 1, np.int64)  # records with none, and then with each of FINDINGS
+        self.use(classifier, rules)
+
+    def use(self, classifier: Ensemble, rules: Rules) -> None:
+        """At any time. Severities and suppressions then apply to the incidents still open."""
+        self._judge, self.classifier, self._rules = Judge(classifier, rules), classifier, rules
+        self.features = self._judge.features
+        self._reports: dict[tuple[str, int, bool], Incident | None] = {}  # by episode and its state
+        for grouper in self._groupers:
+            if grouper.threshold != rules.findings[grouper.finding.name]:
+                grouper.set_threshold(rules.findings[grouper.finding.name])
 
     def judge(self, records: Array, features: Table) -> None:
         verdicts, confidences = self._judge.verdicts(records, features)
+        self.verdicts += np.bincount(verdicts + 1, minlength=len(self.verdicts))
         rows = np.empty(len(records), EVIDENCE)
         rows = rows[: gather_evidence(records, verdicts, confidences, self._by_slot, rows)]
         rows["number"] = self._rows_seen + np.arange(len(rows))
@@ -49,22 +56,42 @@ class Detector:
 
     def findings(self) -> Findings:
         """As they stand after the latest record."""
-        current = [
-            report(episode, self.rules, grouper.is_open(culprit, self._clock))
-            for grouper in self._groupers
-            for culprit, episode in grouper.episodes.items()
-        ]
-        reports = self._closed + current
-        return Findings(
-            incidents=tuple(merge_crowds(list(filter(None, reports)), self.rules.crowd)),
-            suppressed_incidents=reports.count(None),
-            omitted_verdicts=sum(grouper.omitted for grouper in self._groupers),
-        )
+        current = self._current()
+        incidents = self._ledger.incidents(current, self._rules.crowd)
+        return Findings(incidents, self._ledger.suppressed(current), self.omitted_verdicts)
+
+    def changes(self, clock: int) -> Changes:
+        """For input without end. What is over is told once more and then forgotten, by `findings` too."""
+        self._clock = max(self._clock, clock)
+        for grouper in self._groupers:
+            grouper.close_quiet(self._clock)
+        changes = self._ledger.changes(self._current(), self._rules.crowd, self._clock)
+        closed = self._ledger.kept()
+        for grouper in self._groupers:
+            grouper.kept = len(grouper.episodes) + closed[grouper.finding.name]
+        return changes
+
+    @property
+    def suppressed_incidents(self) -> int:
+        return self._ledger.suppressed(self._current())
+
+    @property
+    def omitted_verdicts(self) -> int:
+        return sum(grouper.omitted for grouper in self._groupers)
+
+    def _current(self) -> Reports:
+        """Only an episode that has changed is described again."""
+        before, self._reports = self._reports, {}
+        for grouper in self._groupers:
+            for culprit, episode in grouper.episodes.items():
+                key = episode.id, episode.rows, grouper.is_open(culprit, self._clock)
+                self._reports[key] = before[key] if key in before else report(episode, self._rules, key[2])
+        return {key[0]: each for key, each in self._reports.items()}
 
     def _close(self, episode: Episode) -> None:
-        self._closed.append(report(episode, self.rules, is_open=False))
+        self._ledger.close(episode.finding.name, episode.clock, report(episode, self._rules, is_open=False))
 
     def _explain(self, features: Table, finding: Finding, row: int) -> str:
         if finding.name in BY_DEFINITION:
             return ""
-        return moved_by(self._classifier, features, row, by_novelty=finding.name == "anomaly")
+        return moved_by(self.classifier, features, row, by_novelty=finding.name == "anomaly")

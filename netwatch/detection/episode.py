@@ -1,5 +1,7 @@
 """An incident while it is open: running totals of its evidence, bounded however long the attack."""
 
+import hashlib
+
 import numpy as np
 
 from netwatch.compiling import Array
@@ -16,7 +18,9 @@ _CONFIDENCE_UNITS = 1 << 20  # whole numbers add up the same in any order
 class Episode:
     def __init__(self, finding: Finding, first: np.void, moved_by: str) -> None:
         self.finding, self.moved_by = finding, moved_by
-        self.identity = f"{finding.name} {[int(first[name]) for name in ('start', 'source', 'target', 'port')]}"
+        identity = f"{finding.name} {[int(first[name]) for name in ('start', 'end', 'source', 'target', 'port')]}"
+        self.id = hashlib.sha256(identity.encode()).hexdigest()[:12]
+        self.rows = 0
         self.samples: list[np.void] = []
         self.clock, self.start, self.end = int(first["clock"]), int(first["start"]), int(first["end"])
         self.connections = self.packets = self.failed_logins = self.odd_flags = self.with_syn = 0
@@ -31,6 +35,7 @@ class Episode:
         packets, is_new, protocols = rows["packets"].copy(), rows["is_new"].copy(), rows["protocol"].copy()
         self.clock = max(self.clock, int(rows["clock"][-1]))
         self.start, self.end = min(self.start, int(rows["start"].min())), max(self.end, int(rows["end"].max()))
+        self.rows += len(rows)
         self.connections += int(np.count_nonzero(is_new))
         self.packets += int(packets.sum(dtype=float))
         self.failed_logins += int(rows["failed_logins"].sum())

@@ -21,26 +21,35 @@ _ODD = 0x1B873593CC9E2D51
 
 class Grouper:
     def __init__(self, finding: Finding, threshold: Threshold, on_close: Callable[[Episode], None]) -> None:
-        self.finding, self._verdict, self._threshold = finding, VERDICTS[finding.name], threshold
+        self.finding, self._verdict, self._on_close = finding, VERDICTS[finding.name], on_close
+        self.episodes: dict[int, Episode] = {}  # by culprit; those gone quiet stay until `close_quiet`
+        self.kept = 0  # incidents that take up room, open or closed
+        self.omitted = 0  # verdicts that would have opened an incident, had there been room
+        self.set_threshold(threshold)
+
+    def set_threshold(self, threshold: Threshold) -> None:
+        """Verdicts that have not opened an incident yet are forgotten."""
+        self.threshold = threshold
         self._window, self._quiet = int(threshold.window_seconds * SECOND), int(threshold.quiet_seconds * SECOND)
         weight = np.array([(sliding.SUM, sliding.AS_IS, 0)], sliding.REPORT)
         self._recent = sliding.new_windows(threshold.verdicts, self._window, PENDING_VERDICTS, 0, weight)
-        self._on_close, self._opened = on_close, 0
-        self.episodes: dict[int, Episode] = {}  # by culprit; those gone quiet are closed when the next one opens
-        self.omitted = 0  # verdicts that would have opened an incident, had there been room
+
+    def close_quiet(self, clock: int) -> None:
+        for culprit in [key for key in self.episodes if not self.is_open(key, clock)]:
+            self._on_close(self.episodes.pop(culprit))
 
     def weigh(self, rows: Array) -> Array:
         """For each row, whether it has this verdict and enough others like it came shortly before."""
         judged = (rows["verdict"] == self._verdict) & ~rows["is_inherited"]
         weights = np.maximum(rows["is_first_verdict"], rows["failed_logins"])
-        if self._threshold.packets_per_verdict:
-            weights = weights + rows["packets"] // self._threshold.packets_per_verdict
+        if self.threshold.packets_per_verdict:
+            weights = weights + rows["packets"] // self.threshold.packets_per_verdict
         weights = np.minimum(weights, 255).astype(np.uint8)[np.newaxis]
         # A row that weighs nothing must not push one that does out of the window.
         modes = np.where(judged, np.where(weights[0], sliding.ADD, sliding.LOOK), sliding.SKIP).astype(np.uint8)
         sums, no_members = np.zeros((1, len(rows)), np.uint16), np.empty((0, len(rows)), np.int64)
         sliding.slide(self._recent, modes, rows["clock"].copy(), self._culprits(rows), weights, no_members, sums)
-        return sums[0] >= self._threshold.verdicts
+        return sums[0] >= self.threshold.verdicts
 
     def group(self, rows: Array, decisive: Array, history: History, explain: Callable[[int], str]) -> None:
         """`decisive` is what `weigh` gave, `history` has the other rows, and `explain` says why of a record."""
@@ -60,7 +69,7 @@ class Grouper:
                 heapq.heappush(waiting, (run[retry[0]], culprit, run[retry[0] :]))
 
     def _no_room_until(self) -> float:
-        if self._opened >= MOST_KEPT:
+        if self.kept >= MOST_KEPT:
             return math.inf
         return min(episode.clock for episode in self.episodes.values()) + self._quiet
 
@@ -95,12 +104,11 @@ class Grouper:
         earliest = first["clock"] - self._window
         if culprit in self.episodes:
             earliest = max(earliest, self.episodes[culprit].clock + 1)
-        for stale in [key for key in self.episodes if not self.is_open(key, first["clock"])]:
-            self._on_close(self.episodes.pop(stale))
-        if len(self.episodes) >= MOST_OPEN or self._opened >= MOST_KEPT:
+        self.close_quiet(first["clock"])
+        if len(self.episodes) >= MOST_OPEN or self.kept >= MOST_KEPT:
             return False
         self.episodes[culprit] = episode = Episode(self.finding, first, explain(first["record"]))
-        self._opened += 1
+        self.kept += 1
         before = history.between(earliest, first["number"])
         before = before[self._culprits(before) == culprit]
         if len(leading := leading_up(before, self._verdict, first)):

@@ -32,7 +32,7 @@ class Incident:
     category: str
     kind: str
     severity: str
-    status: str  # "open" or "closed"
+    status: str  # "open" or "closed"; live also "merged" or "suppressed"
     source: str | None  # None where there are many
     target: str | None
     port: int | None

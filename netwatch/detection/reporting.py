@@ -1,7 +1,5 @@
 """Episodes become incidents, by the rules: how severe each is, and whether anyone wants to hear of it."""
 
-import hashlib
-
 from netwatch.detection.describing import DESCRIBERS
 from netwatch.detection.episode import Episode
 from netwatch.detection.incident import MOST_SOURCES_LISTED, Incident, Source
@@ -26,7 +24,7 @@ def report(episode: Episode, rules: Rules, is_open: bool) -> Incident | None:
         sources = [each for each in sources if each[1] >= FEWEST_CONNECTIONS_LISTED]
     filtered = (source, None if episode.pinged and episode.targets else target)
     return Incident(
-        id=hashlib.sha256(episode.identity.encode()).hexdigest()[:12],
+        id=episode.id,
         category=episode.finding.category,
         kind=kind,
         severity=_severity(episode, kind, rules),

@@ -117,7 +117,7 @@ def test_b29_a_lasting_flood_is_one_incident_that_opens_grows_and_closes():
 def test_b30_a_new_rule_silences_an_open_incident_at_once(tmp_path):
     detector = judged(scan(0) + scan(1, source=5))
     (tmp_path / "rules.yaml").write_text("suppress: [{source: 0.0.0.1}]")
-    detector.rules = load_rules(tmp_path / "rules.yaml")
+    detector.use(GivenVerdicts(), load_rules(tmp_path / "rules.yaml"))
     findings = detector.findings()
     assert ([each.source for each in findings.incidents], findings.suppressed_incidents) == (["0.0.0.5"], 1)
 
