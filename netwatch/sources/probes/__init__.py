@@ -1,0 +1,1 @@
+"""Active probes: ICMP echo and TCP connects."""
