@@ -32,7 +32,7 @@ class Counts(NamedTuple):
 
 def main() -> None:
     sys.stdout.flush()
-    subprocess.run([*ISOLATED.split(), sys.executable, "-m", "benchmarks.health_probes"], check=True)
+    subprocess.run([*ISOLATED.split(), sys.executable, "-m", "benchmarks.health_probes", "isolated"], check=True)
 
 
 def _in_the_lab() -> None:
@@ -110,4 +110,4 @@ def _report(
 
 
 if __name__ == "__main__":
-    _in_the_lab()
+    (_in_the_lab if sys.argv[1:] == ["isolated"] else main)()
