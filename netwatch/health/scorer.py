@@ -39,14 +39,14 @@ class Scorer:
 
     def score(self, conditions: Array) -> Array:
         """A score for each row, or NaN: a link with room to spare is no evidence that anything gets through."""
-        scores = self._rate(conditions)
+        scores = self.rate(conditions)
         scores[np.isnan(conditions[:, 0]) & np.isnan(conditions[:, 1]) & _proves_nothing(conditions, scores)] = np.nan
         return scores
 
     def costs(self, conditions: Array) -> Array:
         """The points that each row would gain if one factor were perfect, as (rows, factors)."""
-        repaired = [self._rate(np.where(factor, 0, conditions)) for factor in np.eye(len(FACTORS), dtype=bool)]
-        return np.column_stack(repaired) - self._rate(conditions)[:, None]
+        repaired = [self.rate(np.where(factor, 0, conditions)) for factor in np.eye(len(FACTORS), dtype=bool)]
+        return np.column_stack(repaired) - self.rate(conditions)[:, None]
 
     def strongest_rules(self, conditions_row: Array, count: int = 3) -> list[str]:
         """Up to `count` sentences, the strongest first. None where there is no score."""
@@ -61,7 +61,8 @@ class Scorer:
         """What each set means in real units, then every rule."""
         return sentences.set_meanings(self.network.sets) + sentences.all_rules(self.network)
 
-    def _rate(self, conditions: Array) -> Array:
+    def rate(self, conditions: Array) -> Array:
+        """As `score`, but never NaN: what is unknown costs nothing."""
         scores = np.empty(len(conditions))
         for start in range(0, len(conditions), _ROWS_PER_PASS):
             rows = conditions[start : start + _ROWS_PER_PASS]

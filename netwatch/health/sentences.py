@@ -47,6 +47,8 @@ def set_meanings(sets: GaussianSets) -> list[str]:
             limits = [f"from {written(values[start])}"] * bool(start or not end)
             limits += [f"up to {written(values[end])}"] if end else []
             meanings.append(f"{FACTORS[column]} is {SETS[best[start]]} at {measure} {' '.join(limits)}")
+        unused = [name for number, name in enumerate(SETS) if number not in best]
+        meanings += [f"{FACTORS[column]} is only ever partly {name}" for name in unused]
     return meanings
 
 

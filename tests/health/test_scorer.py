@@ -1,24 +1,59 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
+from benchmarks.health_fuzzy import USUALS, bounds
+from netwatch.errors import InputError
 from netwatch.health.scorer import FACTORS, Scorer, level_of
+from netwatch.learning.model_file import write_model
 
 SCORER = Scorer.load()
 
 
-def test_scores_stay_in_range_and_worse_conditions_never_gain_over_half_a_point():
-    axes = [
-        np.r_[-1, 0, np.geomspace(1e-3, 10, 70), 1e6, np.inf],
-        np.r_[-1, 0, np.geomspace(1e-4, 1, 70), 50],
-        np.r_[-1, np.linspace(0, 1.1, 70), 1e9],
-    ]
-    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-    scores = floor = SCORER.score(grid.reshape(-1, 3)).reshape(grid.shape[:-1])
-    for axis in range(3):
-        floor = np.minimum.accumulate(floor, axis=axis)
-    assert 0 <= scores.min() < 1
-    assert 99 < scores.max() <= 100
-    assert (scores - floor).max() <= 0.5
+@pytest.mark.parametrize("usual", [None, *USUALS])
+def test_scores_stay_in_range_and_worse_conditions_never_gain_over_half_a_point(usual):
+    found = bounds(SCORER, usual)
+    assert found.lowest == found.highest_when_dead == 0
+    assert 99 < found.highest <= 100
+    assert found.rise <= 0.5
+
+
+def test_a_score_does_not_depend_on_the_other_rows():
+    rows = np.random.default_rng(0).random((5000, 3)) ** 4
+    assert SCORER.score(rows).tolist() == [score for part in np.split(rows, 1000) for score in SCORER.score(part)]
+    assert len(SCORER.score(rows[:0])) == 0
+
+
+def test_scoring_takes_little_more_memory_than_its_result():
+    rows = np.zeros((500_000, 3))
+    tracemalloc.start()
+    scores = SCORER.score(rows)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2 * scores.nbytes
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"weights": None}, "weights are missing"),
+        ({"centres": np.zeros((3, 2))}, "centres are missing, or of the wrong shape"),
+        ({"centres": np.full((3, 3), "a")}, "centres are missing, or of the wrong shape or type"),
+        ({"weights": np.full(27, np.nan)}, "weights are out of range"),
+        ({"widths": np.zeros((3, 3))}, "a set has no width"),
+        ({"conditions": np.full((27, 3), 7)}, "one rule for each condition"),
+        ({"conditions": None}, "one rule for each condition"),
+        ({"features": ["loss", "delay", "congestion"]}, "inputs are not delay, loss, congestion"),
+        ({"kind": "classifier"}, "of kind 'classifier'"),
+    ],
+)
+def test_a_damaged_or_foreign_model_is_refused(tmp_path, change, message):
+    parts = SCORER.network.to_arrays() | {"kind": "health", "features": FACTORS} | change
+    kind, header = parts.pop("kind"), {"features": parts.pop("features")}
+    write_model(tmp_path / "m", kind, header, {name: part for name, part in parts.items() if part is not None})
+    with pytest.raises(InputError, match=message):
+        Scorer.load(tmp_path / "m")
 
 
 @pytest.mark.parametrize(
