@@ -131,13 +131,15 @@ def observe(batches, limits=SMALL):
     observer = Observer(limits, all_finals=True)
     observed = list(observer.observe(batches))
     records = list(rows_of(observed))
+    samples = np.concatenate([each.measurements.handshakes for each in observed])
     return SimpleNamespace(
         records=records,
         finals=sorted((row for row in records if row.stage & FINAL), key=lambda row: row.start),
         totals=observer.totals,
         connections=observer.connections,
         seconds=np.concatenate([each.measurements.seconds for each in observed]),
-        round_trips=(np.concatenate([each.measurements.handshakes["round_trip"] for each in observed]) / 1e9).tolist(),
+        round_trips=(samples["round_trip"][samples["is_handshake"]] / 1e9).tolist(),
+        data_round_trips=(samples["round_trip"][~samples["is_handshake"]] / 1e9).tolist(),
     )
 
 

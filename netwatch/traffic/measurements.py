@@ -23,7 +23,8 @@ BUSY_SECOND = np.dtype(
     ]
 )
 
-# One row for each TCP handshake seen whole, given at its last ACK: never later than the second that holds it.
+# One row for each TCP handshake seen whole, and up to one a second from the data of each long connection.
+# A row is given at the packet that completes it: never later than the second that holds that packet.
 HANDSHAKE = np.dtype(
     [
         ("clock", "i8"),

@@ -42,6 +42,8 @@ PACKET = np.dtype(
         ("ip_length", "i4"),
         ("sequence", "i4"),
         ("acknowledgement", "i4"),
+        ("timestamp", "i4"),  # TCP's option, with its echo; both 0 without it
+        ("echo", "i4"),
         ("ip_id", "i4"),  # 0 in unfragmented IPv6
         ("fragment_offset", "i4"),
         ("source_port", "u2"),  # for ICMP the type

@@ -1,10 +1,11 @@
-"""Against tshark's and Zeek's answers for public captures. docs/connections.md explains the differences."""
+"""Against tshark's and Zeek's answers for public captures. The differences are explained in the docs."""
 
 import statistics
 from collections import Counter
 
 import pytest
 
+from benchmarks.health_retransmissions import DIFFERENCES
 from netwatch.sources.files import InputFiles
 from tests.support import expected_captures, observe
 
@@ -28,6 +29,19 @@ def test_round_trips_agree_with_tshark(results):
     for path, answer, result in results:
         if answer["initial_rtt_median_s"] and not answer["note"] and "initial_rtt_disputed" not in answer:
             assert statistics.median(result.round_trips) == pytest.approx(answer["initial_rtt_median_s"], 0.01), path
+
+
+@pytest.mark.parametrize("name", ["ndpi_443-firefox.pcap", "ndpi_forticlient.pcap", "ndpi_zoom2.pcap"])
+def test_round_trips_from_data_agree_with_tsharks_handshakes_where_there_is_one_server(data, name):
+    path = data / "benign" / name
+    handshake = expected_captures(path.parent)[path]["initial_rtt_median_s"]
+    assert statistics.median(observe(InputFiles([path]).batches()).data_round_trips) == pytest.approx(handshake, 0.05)
+
+
+def test_retransmissions_agree_with_tshark_but_for_the_differences_explained(results):
+    for path, answer, result in results:
+        difference = DIFFERENCES.get(path.name, (0, ""))[0]
+        assert result.totals.retransmissions == answer["retransmissions"] + difference, path
 
 
 def zeek_tcp_rows(path):

@@ -39,6 +39,25 @@ def test_a_mirror_ports_copies_are_not_loss(ends):
     assert measured([(time + delay, frame) for time, frame in packets for delay in (0, 0.00002)]) == (200, 0, 2)
 
 
+def stamped(dialogue, *ticks):
+    """Gives the last packets these TCP timestamps."""
+    for (_, frame), tick in zip(dialogue.packets[-len(ticks) :], ticks, strict=True):
+        frame["TCP"].options = [("NOP", None), ("NOP", None), ("Timestamp", (tick, 1))]
+    return dialogue
+
+
+@pytest.mark.parametrize(("tick", "retransmissions"), [(500, 0), (520, 1)])
+def test_timestamps_tell_a_late_copy_from_a_retransmission(tick, retransmissions):
+    dialogue = Dialogue(A6, B6).open().server("A", DATA).server("A", DATA).server("A", DATA, seq=5001)
+    assert measured(stamped(dialogue, 500, 510, tick))[1] == retransmissions
+
+
+@pytest.mark.parametrize(("tick", "retransmissions"), [(500, 0), (501, 1)])
+def test_timestamps_tell_a_prompt_copy_from_a_retransmission(tick, retransmissions):
+    dialogue = Dialogue(A6, B6).open().server("A", DATA).server("A", DATA, seq=5001, after=0.0005)
+    assert measured(stamped(dialogue, 500, tick))[1] == retransmissions
+
+
 def test_a_keep_alive_is_not_loss():
     assert measured(Dialogue().open().server("A", DATA).server("A", b"\0", seq=5100, after=45)) == (100, 0, 1)
 

@@ -10,7 +10,7 @@ NEW, RETRANSMITTED, REORDERED, REPEATED = range(4)  # REPEATED: a duplicated fra
 
 BELIEVABLE_GAP = 1 << 20
 LARGEST_WINDOW = 1 << 26
-RECENT_IP_IDS = 256
+RECENT_IP_IDS = RECENT_TICKS = 256
 DUPLICATE_MICROSECONDS = 1000
 REORDER_MICROSECONDS = 3000
 LATEST_COPY_MICROSECONDS = 190_000  # just under the shortest usual retransmission timeout
@@ -29,14 +29,16 @@ def begin_at(side: Record, sequence: int) -> None:
 
 
 @inner
-def place_segment(side: Record, peer: Record, start: int, length: int, ip_id: int, now: int, round_trip: int) -> int:
+def place_segment(
+    side: Record, peer: Record, packet: Record, start: int, length: int, now: int, round_trip: int
+) -> int:
     """Count a segment's new bytes, and say what kind of segment it is. Times are in microseconds."""
     if not side.sent & HAS_SEQUENCE:
         begin_at(side, start)
     ahead = distance(start, side.next_sequence)
     if not -LARGEST_WINDOW <= ahead <= BELIEVABLE_GAP and not (ahead > 0 and peer_has_reached(peer, start)):
         return place_stray(side, start, length)
-    kind = NEW if ahead >= 0 else why_old(side, start, length, ip_id, now, round_trip)
+    kind = NEW if ahead >= 0 else why_old(side, packet, start, length, now, round_trip)
     if ahead > 0:
         if distance(side.hole_end, side.hole_start) <= 0:
             side.hole_start = side.next_sequence
@@ -47,7 +49,7 @@ def place_segment(side: Record, peer: Record, start: int, length: int, ip_id: in
         side.bytes += ahead + length
         side.next_sequence = start + length
     if kind == RETRANSMITTED or (kind == NEW and not (length == 0 and side.sent & SENT_FIN)):
-        note_ip_id(side, ip_id)
+        note_newest(side, packet)
     side.last_sequence, side.last_microseconds = start, now
     return kind
 
@@ -72,33 +74,42 @@ def place_stray(side: Record, start: int, length: int) -> int:
 
 
 @inner
-def why_old(side: Record, start: int, length: int, ip_id: int, now: int, round_trip: int) -> int:
+def why_old(side: Record, packet: Record, start: int, length: int, now: int, round_trip: int) -> int:
     if length <= 1 and distance(side.next_sequence, start) == 1:
         return REPEATED  # a keep-alive
     in_hole = distance(start, side.hole_start) >= 0 and distance(side.hole_end, start) > 0
     if in_hole and distance(start, side.hole_start) == 0:
         side.hole_start = start + length
-    if was_sent_earlier(side, ip_id, distance(now, side.last_microseconds)):
+    if was_sent_earlier(side, packet, distance(now, side.last_microseconds)):
         return REORDERED if in_hole else REPEATED
     if in_hole:  # a sender cannot repair a loss in much less than a round trip
         soon = round_trip // 2 if round_trip else REORDER_MICROSECONDS
         return REORDERED if distance(now, side.hole_microseconds) < soon else RETRANSMITTED
-    same_as_last = distance(start, side.last_sequence) == 0
+    same_as_last = distance(start, side.last_sequence) == 0 and ticks_behind(side, packet) == 0
     if same_as_last and distance(now, side.last_microseconds) < DUPLICATE_MICROSECONDS:
         return REPEATED
     return RETRANSMITTED
 
 
 @inner
-def note_ip_id(side: Record, ip_id: int) -> None:
+def note_newest(side: Record, packet: Record) -> None:
     """For a segment that is known not to be a copy."""
-    if side.sent & (SENT_SYN | SENT_SYN_ACK | SENT_DATA) and ip_id == side.newest_ip_id:
+    if side.sent & (SENT_SYN | SENT_SYN_ACK | SENT_DATA) and packet.ip_id == side.newest_ip_id:
         side.sent |= FIXED_IP_ID
-    side.newest_ip_id = ip_id
+    side.newest_ip_id, side.newest_timestamp = packet.ip_id, packet.timestamp
 
 
 @inner
-def was_sent_earlier(side: Record, ip_id: int, since_last_segment: int) -> bool:
-    """Whether the IP id shows a segment to be no newer than one already seen. A retransmission gets a fresh id."""
-    tells = ip_id != 0 and not side.sent & FIXED_IP_ID and since_last_segment < LATEST_COPY_MICROSECONDS
-    return tells and (side.newest_ip_id - ip_id) & 0xFFFF < RECENT_IP_IDS
+def ticks_behind(side: Record, packet: Record) -> int:
+    """Of the sender's timestamp clock, in 16 bits that wrap. 0 without timestamps."""
+    return (side.newest_timestamp - packet.timestamp) & 0xFFFF if packet.timestamp and side.newest_timestamp else 0
+
+
+@inner
+def was_sent_earlier(side: Record, packet: Record, since_last_segment: int) -> bool:
+    """Whether IP id or timestamp show a segment to be no newer than one already seen. A retransmission renews both."""
+    id_tells = packet.ip_id != 0 and not side.sent & FIXED_IP_ID
+    has_old_id = id_tells and (side.newest_ip_id - packet.ip_id) & 0xFFFF < RECENT_IP_IDS
+    return since_last_segment < LATEST_COPY_MICROSECONDS and (
+        has_old_id or 0 < ticks_behind(side, packet) < RECENT_TICKS
+    )

@@ -50,9 +50,12 @@ ENTRY = np.dtype(
         ("handshake", "u1"),
         ("unknown", "u1"),
         ("unanswered_segments", "u1"),
+        ("is_timed", "?"),  # its timers are in use
+        ("sampled_second", "u1"),  # when its data last gave a round trip: the low bits of the clock's second
         ("retransmissions", "i4"),
         ("sampling", "i4"),
         ("round_trip_microseconds", "i4"),
+        ("originator_half_microseconds", "i4"),  # from the SYN-ACK to its ACK; 0 if that is in doubt
         ("syn_moment", "i8"),
         ("start", "i8"),
         ("start_clock", "i8"),
@@ -82,9 +85,24 @@ SIDE = np.dtype(
         ("hole_start", "i4"),
         ("last_sequence", "i4"),  # of the last segment with data
         ("last_microseconds", "i4"),
-        ("newest_ip_id", "i4"),
+        ("newest_ip_id", "u2"),
+        ("newest_timestamp", "u2"),  # its low bits
     ],
     align=True,
+)
+
+# One for each side, to time its packets. Only long connections touch theirs. Times are in microseconds.
+TIMER = np.dtype(
+    [
+        ("began", "i4"),  # to gather answers for this sample
+        ("timestamp", "i4"),  # the side's newest
+        ("mark", "i4"),  # the sequence number or timestamp that the answer must reach
+        ("started", "i4"),
+        ("unanswered", "i4"),  # when the answer was last seen to be outstanding
+        ("fastest", "i4"),
+        ("answers", "i4"),
+        ("awaits", "i4"),
+    ]
 )
 
 SETTINGS = np.dtype([("delay", "i8", 4), ("linger", "i8"), ("idle", "i8"), ("tcp_idle", "i8"), ("all_finals", "?")])
@@ -105,6 +123,7 @@ class Table(NamedTuple):
     cells: Array  # the hash index
     entries: Array
     sides: Array
+    timers: Array
     sessions: Array
     content_tables: Array
     queues: Array
@@ -130,6 +149,7 @@ def new_table(limits: TrackerLimits, all_finals: bool) -> Table:
         cells=new_index(limits.connections),
         entries=np.zeros(rows, ENTRY),
         sides=np.zeros(2 * rows, SIDE),
+        timers=np.zeros(2 * rows, TIMER),
         sessions=np.zeros(rows, SESSION),
         content_tables=build_tables(),
         queues=np.zeros(len(QUEUE_NAMES), QUEUE),

@@ -22,6 +22,7 @@ from netwatch.traffic.connections.sequence import (
     was_sent_earlier,
 )
 from netwatch.traffic.connections.table import Output, Table
+from netwatch.traffic.connections.timing import is_due, time_segment
 from netwatch.traffic.content.session import inspect
 from netwatch.traffic.protocols import ACK, FIN, RST, SYN, URG
 from netwatch.units import MILLISECOND
@@ -65,13 +66,14 @@ def follow_segment(table: Table, out: Output, slot: int, sender: int, packet: Re
             side.sent |= RECEIVED_DATA
         side.sent |= SENT_ACK
         side.acknowledged = packet.acknowledgement
-        if entry.handshake == SYN_ACK_SEEN and sender == entry.originator:
-            finish_handshake(table, out, slot, moment)
+    ends_handshake = flags & (SYN | ACK) == ACK and entry.handshake == SYN_ACK_SEEN and sender == entry.originator
+    if ends_handshake:
+        finish_handshake(table, out, slot, moment)
+    kind, now = REPEATED, moment // 1000  # a bare ACK brings nothing new
     if length > 0 or flags & FIN:
-        now = moment // 1000
         if flags & FIN and side.sent & SENT_FIN and length == 0:
             retransmitted = not is_copy(side, packet, now, DUPLICATE_MICROSECONDS)
-        kind = place_segment(side, peer, start, length, packet.ip_id, now, entry.round_trip_microseconds)
+        kind = place_segment(side, peer, packet, start, length, now, entry.round_trip_microseconds)
         if length > 0:
             side.sent |= SENT_DATA
             unanswered = min(entry.unanswered_segments + (kind == NEW), 255)
@@ -81,6 +83,9 @@ def follow_segment(table: Table, out: Output, slot: int, sender: int, packet: Re
             if entry.inspection != INSPECTED:
                 inspect_payload(table, slot, sender, packet, start, data)
         retransmitted |= kind == RETRANSMITTED
+    # The output is sure to have room for only one round trip.
+    if is_due(entry, side, table.clock[0].now) and flags & (SYN | ACK) == ACK and not ends_handshake:
+        time_segment(table, out, slot, sender, packet, kind, now)
     if retransmitted:
         entry.retransmissions += 1
         table.status[0].retransmissions += 1
@@ -116,7 +121,7 @@ def follow_syn(entry: Record, side: Record, peer: Record, sender: int, packet: R
 def is_copy(side: Record, packet: Record, now: int, soon: int) -> bool:
     """Whether a repeated SYN or FIN is the same frame seen twice. Times are in microseconds."""
     elapsed = abs(distance(now, side.last_microseconds))
-    return elapsed < soon or was_sent_earlier(side, packet.ip_id, elapsed)
+    return elapsed < soon or was_sent_earlier(side, packet, elapsed)
 
 
 @inner
@@ -126,6 +131,9 @@ def finish_handshake(table: Table, out: Output, slot: int, moment: int) -> None:
     round_trip = moment - entry.syn_moment
     if round_trip >= 0:
         entry.round_trip_microseconds = round_trip // 1000
+        half = distance(moment // 1000, table.sides[2 * slot + 1 - entry.originator].last_microseconds)
+        if entry.retransmissions == 0 and 0 <= half <= entry.round_trip_microseconds:
+            entry.originator_half_microseconds = max(half, 1)
         report_round_trip(table, out, slot, round_trip, True)
 
 

@@ -3,13 +3,14 @@
 import numpy as np
 
 from netwatch.compiling import Array, Record, inner
-from netwatch.intrinsics import be16, be32, u8
+from netwatch.intrinsics import be16, be32, be64, u8
 from netwatch.traffic.decoding.layers import DONE, Step
 from netwatch.traffic.decoding.tunnels import udp_tunnel
 from netwatch.traffic.packets import MALFORMED, NOTICE, REPLY, REQUEST, TRUNCATED
 from netwatch.traffic.protocols import ICMP, ICMP_REPLIES, ICMPV6, ICMPV6_REPLIES, SCTP, TCP, UDP
 
 TCP_THROUGH_FLAGS = 14
+TIMESTAMPS_FIRST = 0x0101080A  # two bytes of padding, then the option's kind and length: the usual layout after a SYN
 
 
 def _icmp_roles() -> Array:
@@ -45,6 +46,8 @@ def tcp(frame: Array, at: int, packet: Record) -> Step:
     if take_header(frame, at, packet, max(length, 20), TCP_THROUGH_FLAGS):
         packet.sequence, packet.acknowledgement = be32(frame, at + 4), be32(frame, at + 8)
         packet.flags = u8(frame, at + 13)
+        both = be64(frame, at + 24) if length >= 32 and be32(frame, at + 20) == TIMESTAMPS_FIRST else 0
+        packet.timestamp, packet.echo = both >> 32, both
         if length < 20:
             packet.status = MALFORMED
     return DONE, at
