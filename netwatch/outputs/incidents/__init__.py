@@ -1,0 +1,1 @@
+"""Where the daemon's incidents go: the store, the journal, an EVE file and Alertmanager."""
