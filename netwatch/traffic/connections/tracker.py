@@ -83,6 +83,14 @@ class Tracker:
         return named | {"other": int(opened.sum()) - sum(named.values())}
 
     @property
+    def clock(self) -> int:
+        return int(self._table.clock[0]["now"])
+
+    @property
+    def tracked(self) -> int:
+        return int(self._table.queues["length"].sum())
+
+    @property
     def retransmissions(self) -> int:
         return int(self._status["retransmissions"])
 
