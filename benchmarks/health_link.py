@@ -1,6 +1,8 @@
 """Round trip, loss, bandwidth and score on a lab link whose true values are known. Needs root."""
 
 import math
+import os
+import sys
 import tempfile
 from pathlib import Path
 
@@ -18,6 +20,8 @@ METHODS = ("Capture at the sender", "Capture at the receiver", "Echo probes", "T
 
 
 def main() -> None:
+    if os.geteuid() != 0:
+        sys.exit("The lab link needs root.")
     with tempfile.TemporaryDirectory() as folder:
         faults, paths, rates = run_all([FAULTS, PATHS, RATES], Path(folder))
         fault_rows, path_rows = _readings(faults), _readings(paths)
@@ -78,3 +82,7 @@ def _table(header: list[str], rows: list[list[str]]) -> None:
     for cells in [header, ["---"] * len(header), *rows]:
         print(f"| {' | '.join(cells)} |")
     print()
+
+
+if __name__ == "__main__":
+    main()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from pathlib import Path
 
 from netwatch.sources.files import InputFiles
@@ -30,6 +31,8 @@ DIFFERENCES = {
 
 
 def main() -> None:
+    if "NETWATCH_DATA" not in os.environ:
+        sys.exit("NETWATCH_DATA must name the folder of public captures.")
     folder = Path(os.environ["NETWATCH_DATA"], "captures")
     answers = json.loads((folder / "expected.json").read_text())
     theirs = {name: answer["retransmissions"] for name, answer in answers.items() if "expect_error" not in answer}
@@ -49,3 +52,7 @@ def _retransmissions(path: Path) -> int | None:
     for _ in observer.observe(InputFiles([path]).batches()):
         pass
     return observer.totals.retransmissions
+
+
+if __name__ == "__main__":
+    main()
