@@ -1,0 +1,1 @@
+"""Live capture from the network interfaces of a Linux host."""
