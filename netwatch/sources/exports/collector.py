@@ -70,6 +70,11 @@ class Collector:
         """Those given up on, by exporter."""
         return self._by_exporter("lost_sets", above=0)
 
+    @property
+    def awaiting_templates(self) -> set[str]:
+        """The exporters that have sent data without its template."""
+        return {*self._by_exporter("held_bytes", above=0), *self.sets_without_template}
+
     def _by_exporter(self, field: str, above: int) -> dict[str, int]:
         rows = self._state.exporters[self._state.exporters[field] > above][["high", "low", field]]
         return {address_text(high, low): value for high, low, value in rows.tolist()}

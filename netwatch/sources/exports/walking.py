@@ -65,6 +65,7 @@ def walk(
             state.facts[status.slot],
         )
         exporter.time, status.arrival = status.now, datagram.time
+        state.blank[0].exporter = status.slot
         status.override = override_for(state.overrides, exporter, status.general_override)
         content = data[datagram.offset : datagram.offset + datagram.length]
         if version == SFLOW:

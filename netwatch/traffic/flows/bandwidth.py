@@ -41,12 +41,16 @@ class Bandwidth:
 
     def add(self, ordered: OrderedFlows) -> Iterator[Array]:
         flows, clocks = ordered
+        return self.add_ahead(flows, clocks, int(clocks[-1]), int(clocks[-1] - flows["start"][-1]))
+
+    def add_ahead(self, flows: Array, clocks: Array, now: int, offset: int) -> Iterator[Array]:
+        """Any number of records, of which none later will start before `now`. The clock is `offset` past the time."""
         seconds, changes = np.empty((2, 6 * len(flows)), np.int64)
         count, size, last = list_changes(flows, clocks, seconds, changes, self._packets)
         self.bytes, self._last = self.bytes + int(size), max(self._last, last)
-        self._first = int(clocks[0]) if self._first is None else self._first
-        self._offset = int(clocks[-1] - flows["start"][-1])
-        horizon = clocks[-1] // SECOND
+        if self._first is None and len(clocks):
+            self._first = int(clocks.min())
+        self._offset, horizon = offset, now // SECOND
         seconds = np.concatenate([self._seconds, seconds[:count], [horizon]])
         self._seconds, which = np.unique(seconds, return_inverse=True)
         changes, self._changes = np.concatenate([self._changes, changes[:count], [0]]), np.zeros_like(self._seconds)

@@ -38,6 +38,7 @@ FLOW = np.dtype(
         ("retransmissions", "i4"),
         ("source_port", "u2"),  # for ICMP the type
         ("destination_port", "u2"),  # for ICMP the code
+        ("exporter", "u2"),  # a small number for each, since each has its own clock and rhythm
         ("protocol", "u1"),
         ("flags", "u1"),  # every TCP flag that was sent; 0 if not told
         ("reverse_flags", "u1"),

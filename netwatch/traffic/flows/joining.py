@@ -9,6 +9,7 @@ from netwatch.traffic.connections.table import (
     NO_PACKETS,
     NO_PAYLOAD,
     NO_SEGMENTS,
+    YOUNG,
     Output,
     Table,
     sender_side,
@@ -38,6 +39,17 @@ def track_flows(table: Table, out: Output, flows: Array, clocks: Array, secrets:
             set_keys(packet, secrets[0])
             join(table, flow, packet, now)
     return len(flows)
+
+
+@kernel
+def settle(table: Table, out: Output, clocks: Array) -> int:
+    """Move to the one time in `clocks`, and give every first record without waiting. Returns 1 once that is done."""
+    now = table.clock[0].now = clocks[0]
+    while lifecycle.make_way(table, out, False, False):
+        if table.queues[YOUNG].length == 0:
+            return 1
+        lifecycle.review_head(table, out, YOUNG, now, False)
+    return 0
 
 
 @inner

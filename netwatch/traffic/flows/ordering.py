@@ -35,7 +35,7 @@ class Reorderer:
     def add(self, flows: Array) -> Iterator[OrderedFlows]:
         while len(flows):
             taken, flows = np.split(flows, [BLOCK - self._arrived])
-            _as_bytes(self._pool)[self._free[self._arrived : self._arrived + len(taken)]] = _as_bytes(taken)
+            as_bytes(self._pool)[self._free[self._arrived : self._arrived + len(taken)]] = as_bytes(taken)
             self._arrivals.append(np.stack([taken["start"], taken["end"]]))
             self._arrived += len(taken)
             if self._arrived == BLOCK:
@@ -83,6 +83,6 @@ class Reorderer:
         return OrderedFlows(self._pool.take(slots), clocks)
 
 
-def _as_bytes(flows: Array) -> Array:
+def as_bytes(flows: Array) -> Array:
     """NumPy copies records field by field, but opaque ones whole."""
     return flows.view(f"V{FLOW.itemsize}")
