@@ -18,8 +18,8 @@ from netwatch.traffic.flows.flow import FLOW, UNKNOWN, FlowBatch
 
 
 class Converter:
-    def __init__(self, name: str, notes: Notes, timezone: tzinfo) -> None:
-        self.bad = BadRecords(name)
+    def __init__(self, name: str, notes: Notes, timezone: tzinfo, is_strict: bool = True) -> None:
+        self.bad = BadRecords(name, is_strict)
         self.clocks = {column: LocalClock(timezone) for column in ("start", "end")}
         self.has_records = False
         self._notes = notes

@@ -49,19 +49,21 @@ def _complaint(field: Field, text: str) -> str:
 
 
 class BadRecords:
-    def __init__(self, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, is_strict: bool) -> None:
+        """If strict, reading stops when the file seems hopeless."""
+        self._name, self.is_strict = name, is_strict
         self.count = self._good = 0
         self._first = (0, "")
+        self.latest = ""  # what is wrong with it
 
     def add(self, count: int, line: int, why: str) -> None:
         self._first = min(self._first, (line, why)) if self.count else (line, why)
-        self.count += count
+        self.count, self.latest = self.count + count, why
 
     def weigh(self, is_bad: Array, is_good: Array) -> None:
         """Follow the rows in order, after `add` has been told of the bad ones among them."""
         self._good += int(np.count_nonzero(is_good))
-        if self.count > HOPELESS_LEAD and len(is_bad):
+        if self.is_strict and self.count > HOPELESS_LEAD and len(is_bad):
             lead = np.cumsum(is_bad.astype(np.int64) - is_good)
             if self.count - self._good + (lead.max() - lead[-1]) > HOPELESS_LEAD:
                 raise self._error()
