@@ -82,7 +82,7 @@ def is_owned(directory: Path) -> bool:
 
 def create_private(path: Path) -> None:
     """An empty file for the user and the group alone, unless there is a file already."""
-    with contextlib.suppress(FileExistsError), open(os.open(path, os.O_CREAT | os.O_EXCL, FILE_MODE), "rb") as file:
+    with contextlib.suppress(FileExistsError), os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL, FILE_MODE)) as file:
         os.fchmod(file.fileno(), FILE_MODE)
         # A trial run as root must leave nothing in the service's directory that the service cannot write.
         if (folder := path.parent.stat()).st_uid not in (0, os.geteuid()):

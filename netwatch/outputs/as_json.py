@@ -1,19 +1,26 @@
-"""The object that `analyze --json` prints."""
+"""What `analyze --json` and `incidents --json` print."""
 
 import dataclasses
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from netwatch.pipeline import Analysis
-from netwatch.sources.notes import Notes
+from netwatch.detection.incident import Incident
 from netwatch.wording import rfc3339
+
+if TYPE_CHECKING:  # they bring in Numba, which listing incidents does not need
+    from netwatch.pipeline import Analysis
+    from netwatch.sources.notes import Notes
 
 TIME_FIELDS = ("start", "end")
 
 
-def analysis_json(analysis: Analysis, notes: Notes) -> str:
+def analysis_json(analysis: "Analysis", notes: "Notes") -> str:
     document = dataclasses.asdict(analysis, dict_factory=_with_readable_times)
     return json.dumps(document | dataclasses.asdict(notes), indent=2, allow_nan=False)
+
+
+def incident_fields(incident: Incident) -> dict[str, Any]:
+    return dataclasses.asdict(incident, dict_factory=_with_readable_times)
 
 
 def _with_readable_times(fields: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from netwatch.wording import moment
 LOCAL_SIGNATURES = range(1_000_000, 2_000_000)
 PRIORITIES = {"high": 1, "medium": 2, "low": 3}
 PROTOCOLS = {TCP: "TCP", UDP: "UDP", ICMP: "ICMP", ICMPV6: "IPv6-ICMP", SCTP: "SCTP"}
+PORTED = (TCP, UDP, SCTP)
 CLASSES = {
     "probe": "Detection of a Network Scan",
     "dos": "Attempted Denial of Service",
@@ -25,6 +26,10 @@ def eve_lines(incidents: Iterable[Incident]) -> bytes:
     return "".join(json.dumps(_alert(incident)) + "\n" for incident in incidents).encode()
 
 
+def protocol_name(protocol: int) -> str:
+    return PROTOCOLS.get(protocol, str(protocol))
+
+
 def _alert(incident: Incident) -> dict[str, Any]:
     """The addresses are those of the first sample, since an alert has room for only one connection."""
     sample = incident.samples[0]
@@ -34,9 +39,9 @@ def _alert(incident: Incident) -> dict[str, Any]:
         "event_type": "alert",
         "src_ip": sample.source,
         "dest_ip": sample.target,
-        "proto": PROTOCOLS.get(sample.protocol, str(sample.protocol)),
+        "proto": protocol_name(sample.protocol),
     }
-    if sample.protocol in (TCP, UDP, SCTP):
+    if sample.protocol in PORTED:
         event |= {"src_port": sample.source_port, "dest_port": sample.target_port}
     if sample.community_id:
         event["community_id"] = sample.community_id

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from netwatch.detection.incident import SEVERITIES, Incident
 from netwatch.health.report import Health, Spell
+from netwatch.outputs.incidents.words import ACRONYMS, SEVERITY_STYLES, parties, title
 from netwatch.outputs.sparkline import LEVEL_COLOURS, Sparkline
 from netwatch.pipeline import Analysis
 from netwatch.sources.notes import Notes
@@ -17,9 +18,7 @@ from netwatch.wording import counted, duration, moment, percent, scaled
 
 MOST_INCIDENTS = 4
 LONGEST_REASONS = 150  # characters, where there are many incidents
-SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "bold"}
 FEWEST_POINTS = 3
-ACRONYMS = ("syn", "tcp", "udp", "icmp", "ip")
 WHY_UNMEASURED = {
     "delay": "delay (too few TCP round trips)",
     "loss": "loss (too little TCP data)",
@@ -54,9 +53,9 @@ def _incidents(analysis: Analysis, time_format: str, warned: bool) -> Iterator[R
         while len(incidents) > 2 and len(reasons) > 1 and len("; ".join(reasons)) > LONGEST_REASONS:
             reasons.pop()
         yield _detail("; ".join(reasons), indent=4)
-    if others := Counter(_title(incident) for incident in worst[MOST_INCIDENTS:]):
+    if others := Counter(title(incident) for incident in worst[MOST_INCIDENTS:]):
         yield _detail(
-            f"and {', '.join(f'{count:,} x {title}' for title, count in others.items())}; --json lists them all"
+            f"and {', '.join(f'{count:,} x {name}' for name, count in others.items())}; --json lists them all"
         )
     if analysis.suppressed_incidents:
         yield _detail(Text(f"{analysis.suppressed_incidents:,} suppressed by your rules", "dim"))
@@ -64,16 +63,11 @@ def _incidents(analysis: Analysis, time_format: str, warned: bool) -> Iterator[R
         yield _detail(f"There were too many to keep: {counted(analysis.omitted_verdicts, 'verdict')} had no room.")
 
 
-def _title(incident: Incident) -> str:
-    kind = " ".join(word.upper() if word in ACRONYMS else word for word in incident.kind.split("_"))
-    return f"{kind} ({incident.severity})"
-
-
 def _headline(incident: Incident, time_format: str) -> Text:
     return Text.assemble(
         f"{moment(incident.start):{time_format}}  ",
-        (_title(incident), SEVERITY_STYLES[incident.severity]),
-        f"  {incident.source or 'many sources'} -> {incident.target or 'many hosts'}",
+        (title(incident), SEVERITY_STYLES[incident.severity]),
+        f"  {parties(incident)}",
     )
 
 
@@ -124,9 +118,9 @@ def _traffic(analysis: Analysis, notes: Notes) -> Iterator[RenderableType]:
         yield _detail(f"sampled 1 in {' to '.join(f'{rate:,}' for rate in sorted({rates[0], rates[-1]}))}; scaled up")
     yield _detail(f"{counted(totals.packets, 'packet')}, {scaled(totals.wire_bytes, 'B')}")
     protocols = {name.upper() if name in ACRONYMS else name: count for name, count in analysis.connections.items()}
-    for title, counts in (("connections", protocols), ("skipped", totals.skipped), ("evicted", totals.evicted)):
+    for heading, counts in (("connections", protocols), ("skipped", totals.skipped), ("evicted", totals.evicted)):
         if any(counts.values()):
-            yield _detail(f"{title}: {_listed(counts)}")
+            yield _detail(f"{heading}: {_listed(counts)}")
     if totals.late_flow_records:
         yield _detail(f"{counted(totals.late_flow_records, 'record')} came too late to be put in order")
     if totals.time_steps:

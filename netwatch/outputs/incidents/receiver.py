@@ -11,7 +11,10 @@ from netwatch.errors import InputError
 
 TIMEOUT_SECONDS = 5
 ALERTS_PATH = "/api/v2/alerts"
-_CONNECTIONS = {"http": http.client.HTTPConnection, "https": http.client.HTTPSConnection}
+_CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
+    "http": http.client.HTTPConnection,
+    "https": http.client.HTTPSConnection,
+}
 
 
 class Receiver:

@@ -6,12 +6,9 @@ SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "bold"}
 ACRONYMS = ("syn", "tcp", "udp", "icmp", "ip")
 
 
-def kind_name(incident: Incident) -> str:
-    return " ".join(word.upper() if word in ACRONYMS else word for word in incident.kind.split("_"))
-
-
 def title(incident: Incident) -> str:
-    return f"{kind_name(incident)} ({incident.severity})"
+    kind = " ".join(word.upper() if word in ACRONYMS else word for word in incident.kind.split("_"))
+    return f"{kind} ({incident.severity})"
 
 
 def parties(incident: Incident) -> str:

@@ -1,0 +1,103 @@
+"""`netwatch incidents`"""
+
+import ipaddress
+import logging
+import re
+import time
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from netwatch.detection.incident import CATEGORIES, SEVERITIES
+from netwatch.units import HOUR, LATEST_TIME, MINUTE, SECOND
+
+USUAL_LIMIT = 50
+_AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(s|m|min|h|d|w)")
+_UNITS = {"s": SECOND, "m": MINUTE, "min": MINUTE, "h": HOUR, "d": 24 * HOUR, "w": 7 * 24 * HOUR}
+
+_log = logging.getLogger(__name__)
+
+
+def _since(text: str) -> int:
+    if age := _AGE.fullmatch(text):
+        return max(time.time_ns() - int(float(age[1]) * _UNITS[age[2]]), 0)
+    try:
+        when = datetime.fromisoformat(text)
+    except ValueError:
+        raise typer.BadParameter(f"{text!r} is neither an age such as 2h nor a time such as 2025-03-01T14:00") from None
+    return min(max(round(when.replace(tzinfo=when.tzinfo or UTC).timestamp() * 10**6) * 1000, 0), LATEST_TIME)
+
+
+def _check(option: str, given: Sequence[str], choices: Sequence[str]) -> None:
+    """A misspelt filter must not read as "no incidents"."""
+    for each in given:
+        if each not in choices:
+            raise typer.BadParameter(f"{each!r} is not one of {', '.join(choices)}", param_hint=option)
+
+
+def incidents(
+    prefix: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Show this incident in full. The id's start is enough.")
+    ] = None,
+    since: Annotated[
+        int | None,
+        typer.Option(parser=_since, metavar="WHEN", help="Active since an age (30m, 2h, 7d), or a date or time (UTC)."),
+    ] = None,
+    only_open: Annotated[bool, typer.Option("--open", help="Only those that have not closed.")] = False,
+    severity: Annotated[str, typer.Option(metavar="LEVEL", help="At least this: low, medium or high.")] = "low",
+    category: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Such as dos. May be repeated.")] = None,
+    kind: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Such as port_scan. May be repeated.")] = None,
+    host: Annotated[str | None, typer.Option(metavar="ADDRESS", help="An address or network, at either end.")] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Also those later merged or suppressed.")] = False,
+    limit: Annotated[int, typer.Option(metavar="N", min=0, max=10**9, help="The newest N; 0 for all.")] = USUAL_LIMIT,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    state_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="The daemon's state directory.")] = None,
+) -> None:
+    """List the incidents that the daemon has stored, or show one."""
+    import json
+
+    from rich.console import Console
+
+    from netwatch.outputs.as_json import incident_fields
+    from netwatch.outputs.incidents.listing import details, table
+    from netwatch.outputs.incidents.search import StoredIncidents, Wanted
+    from netwatch.state import state_directory
+
+    _check("--severity", [severity], SEVERITIES)
+    _check("--category", category or (), CATEGORIES)
+    if kind:
+        from netwatch.detection.rules import load_rules
+
+        _check("--kind", kind, list(load_rules(None).kinds))
+    try:
+        network = None if host is None else ipaddress.ip_network(host, strict=False)
+    except ValueError:
+        raise typer.BadParameter(f"{host!r} is not an address or a network", param_hint="--host") from None
+    if prefix is not None and not (prefix.isascii() and prefix.isalnum()):
+        raise typer.BadParameter(f"{prefix!r} is not the start of an id", param_hint="ID")
+
+    directory = state_directory(state_dir)
+    stored = StoredIncidents(directory)
+    if not stored.is_watched:
+        _log.warning("no daemon is running with %s, so nothing is being watched", directory)
+    if prefix:
+        incident = stored.by_id(prefix)
+        document, lines = incident_fields(incident), details(incident)
+    else:
+        statuses = ["open"] if only_open else [] if everything else ["open", "closed"]
+        wanted = Wanted(statuses, category or (), kind or (), severity, since or 0, network=network)
+        newest = stored.newest(wanted, limit + 1 if limit else None)
+        found = newest[: limit or None][::-1]
+        if len(newest) > len(found):
+            _log.info("these are the newest %s; --limit 0 lists them all", f"{limit:,}")
+        document = {"incidents": [incident_fields(each) for each in found if as_json], "watched": stored.is_watched}
+        lines = table(found)
+    if as_json:
+        print(json.dumps(document, indent=2), flush=True)
+    else:
+        console = Console(soft_wrap=True)
+        for line in lines:
+            console.print(line)
