@@ -45,7 +45,6 @@ UPSERT = """
     )
 """
 _WRITER_SETTINGS = """
-    PRAGMA auto_vacuum = FULL;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = NORMAL;  -- a commit outlives the process without waiting for the disk
     PRAGMA journal_size_limit = 4194304;
@@ -92,6 +91,8 @@ def open_for_writing(path: Path) -> sqlite3.Connection:
     with contextlib.ExitStack() as on_failure:
         on_failure.callback(connection.close)
         version = version_of(connection)
+        if not version:
+            connection.execute("PRAGMA auto_vacuum = FULL")
         connection.executescript(_WRITER_SETTINGS)
         for reached, step in enumerate(MIGRATIONS[version:], version + 1):
             connection.executescript(f"BEGIN IMMEDIATE; {step}; PRAGMA user_version = {reached}; COMMIT")

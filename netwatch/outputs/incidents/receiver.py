@@ -4,6 +4,7 @@ import base64
 import contextlib
 import http.client
 import json
+import re
 from typing import Any
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
@@ -11,6 +12,7 @@ from netwatch.errors import InputError
 
 TIMEOUT_SECONDS = 5
 ALERTS_PATH = "/api/v2/alerts"
+_HOST = re.compile(r"[\w.:%-]+")
 _CONNECTIONS: dict[str, type[http.client.HTTPConnection]] = {
     "http": http.client.HTTPConnection,
     "https": http.client.HTTPSConnection,
@@ -25,7 +27,9 @@ class Receiver:
             self._host = (parts.hostname or "").encode("idna").decode()
             self._port = parts.port or self._connection_type.default_port
             # An @ further on means that a password was cut at a / or ?, and would be taken for the host and path.
-            is_valid = bool(self._host) and "@" not in parts.path and not (parts.query or parts.fragment)
+            is_valid = (
+                bool(_HOST.fullmatch(self._host)) and "@" not in parts.path and not (parts.query or parts.fragment)
+            )
         except (KeyError, ValueError):
             is_valid = False
         if not is_valid:  # the URL is not repeated, since it may hold a password
