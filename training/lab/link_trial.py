@@ -73,8 +73,8 @@ def serve() -> None:
     _start_traffic(link, trial.window_bytes)
     link.near.socket(socket.SOCK_DGRAM).close()  # leaves this thread in that host, and so the prober's too
     prober = Prober(map(parse_target, TARGETS), PROBE_SECONDS, PROBE_TIMEOUT_SECONDS)
+    prober.start()  # can take seconds on a first run
     outcome = Outcome(trial, captures, time.time_ns(), time.monotonic_ns(), [])
-    prober.start()
     end = time.monotonic()
     for phase in trial.phases:
         link.change(phase.conditions)
