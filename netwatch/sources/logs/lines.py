@@ -47,6 +47,8 @@ class LineReader:
             if self.layout is not layout:
                 count = after_other = row
                 used, line = (offset, number) if is_json(decoded(raw)) else (offset + len(raw), number + 1)
+                if not used:
+                    return self.read(data, size, line)
                 break
         if count > after_other:
             self.condemn_strays()
