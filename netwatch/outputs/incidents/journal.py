@@ -9,7 +9,7 @@ from netwatch.outputs.incidents.words import parties, title
 from netwatch.outputs.plain_text import printable
 from netwatch.wording import counted
 
-MOST_LINES = 60  # in a period, for each severity: mild incidents cannot crowd out grave ones
+MOST_LINES = 60  # in a period, for each severity, open or not: lesser news cannot crowd out graver
 PERIOD_SECONDS = 60
 LONGEST_REASONS = 500  # characters
 
@@ -19,13 +19,14 @@ _log = logging.getLogger(__name__)
 class Journal:
     def __init__(self) -> None:
         self._period_start = time.monotonic()
-        self._lines: Counter[str] = Counter()
+        self._lines: Counter[tuple[str, bool]] = Counter()
 
     def tell(self, event: str, incident: Incident, is_stored: bool) -> None:
         self.maintain()
-        self._lines[incident.severity] += 1
-        if self._lines[incident.severity] <= MOST_LINES:
-            is_alarm = incident.status == "open" and incident.severity != "low"
+        is_open = incident.status == "open"
+        self._lines[incident.severity, is_open] += 1
+        if self._lines[incident.severity, is_open] <= MOST_LINES:
+            is_alarm = is_open and incident.severity != "low"
             reasons = "; ".join(incident.reasons)[:LONGEST_REASONS]
             line = f"incident {incident.id} {event}: {title(incident)} {parties(incident)}: {reasons}"
             unstored = "" if is_stored else " (not stored yet)"

@@ -59,6 +59,12 @@ def test_a_storm_of_mild_incidents_leaves_room_in_the_journal_for_a_grave_one(tm
         assert incident(201).id in caplog.messages[-1]
 
 
+def test_closings_leave_room_in_the_journal_for_an_opening(tmp_path, caplog):
+    with announcing(tmp_path) as announcer:
+        announcer.publish(new(*(incident(n, status="closed") for n in range(100)), incident(100)))
+        assert incident(100).id in caplog.messages[-1]
+
+
 def test_pipelines_publish_at_once(tmp_path):
     with announcing(tmp_path, tmp_path / "eve") as announcer, ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: announcer.publish(new(incident(n))) if n % 5 else announcer.maintain(), range(250)))
