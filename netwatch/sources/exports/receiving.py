@@ -24,7 +24,7 @@ _DONT_WAIT, _IPV4_NAME_BYTES, _NAME_BYTES = int(socket.MSG_DONTWAIT), 16, 28
 
 # Linux's struct msghdr, and its struct mmsghdr.
 _HEADER = [("name", "P"), ("name_bytes", "I"), ("vector", "P"), ("vectors", "P"), ("control", "P", 2), ("flags", "i")]
-_MESSAGE = np.dtype([("header", np.dtype(_HEADER, align=True)), ("length", "I")], align=True)
+MESSAGE = np.dtype([("header", np.dtype(_HEADER, align=True)), ("length", "I")], align=True)
 
 _recvmmsg = types.ExternalFunction(
     "recvmmsg", types.intc(types.intc, types.voidptr, types.intc, types.intc, types.intp)
@@ -46,7 +46,7 @@ class Receiver:
         self._nap = min(self.socket.getsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF) // FASTEST_FILL + 1, LONGEST_NAP)
         self._slots, self._names = np.empty((SLOTS, SLOT_BYTES), np.uint8), np.zeros((SLOTS, _NAME_BYTES), np.uint8)
         self._vectors = np.array([(slot.ctypes.data, SLOT_BYTES) for slot in self._slots], np.uintp)
-        self._messages = np.zeros(SLOTS, _MESSAGE)
+        self._messages = np.zeros(SLOTS, MESSAGE)
         headers = self._messages["header"]
         headers["name"], headers["name_bytes"] = [name.ctypes.data for name in self._names], _NAME_BYTES
         headers["vector"], headers["vectors"] = [vector.ctypes.data for vector in self._vectors], 1

@@ -33,7 +33,7 @@ class Release(NamedTuple):
 
 class Pacer:
     def __init__(self) -> None:
-        self.clock = self._now = self._offset = 0
+        self._clock = self.now = self._offset = 0
         self._paid_until = 0  # the wall time that the clock has accounted for
         self._reserve = LONGEST_SPAN  # by which it may still run ahead
         self._rhythms: dict[int, Rhythm] = {}  # by exporter
@@ -46,31 +46,31 @@ class Pacer:
             taken, flows = np.split(flows, [MOST_HELD - self._held])
             rows = slice(self._held, self._held + len(taken))
             as_bytes(self._flows)[rows] = as_bytes(taken)
-            describe(self._flows[rows], self._now, self._secret, self._arrivals[rows])
+            describe(self._flows[rows], self.now, self._secret, self._arrivals[rows])
             self._held = rows.stop
             if self._held == MOST_HELD:
                 yield self._release(3 * MOST_HELD // 4)
 
     def tick(self, time: int) -> Release:
-        if not self._now:
+        if not self.now:
             self._begin(time)
-        passed = min(max(time + self._offset - self._now, 0), LONGEST_SPAN)
-        self._now += passed
-        self._offset = self._now - time
+        passed = min(max(time + self._offset - self.now, 0), LONGEST_SPAN)
+        self.now += passed
+        self._offset = self.now - time
         self._reserve = min(self._reserve + (FASTEST_PACE - 1) * passed, LONGEST_SPAN)
         # In silence the clock stands, since a burst may yet tell of that time. But incidents must close.
-        overdue = max(self._now - LONGEST_PAUSE - self._paid_until, 0)
-        self.clock, self._paid_until = self.clock + overdue, self._paid_until + overdue
+        overdue = max(self.now - LONGEST_PAUSE - self._paid_until, 0)
+        self._clock, self._paid_until = self._clock + overdue, self._paid_until + overdue
         times = self._arrivals["time"][: self._held]
-        is_due = self._held and (times[0] <= self._now - LONGEST_WAIT or times[-1] <= self._now - SHORTEST_WAIT)
-        return self._release(int(np.searchsorted(times, self._now - SHORTEST_WAIT, "right")) if is_due else 0)
+        is_due = self._held and (times[0] <= self.now - LONGEST_WAIT or times[-1] <= self.now - SHORTEST_WAIT)
+        return self._release(int(np.searchsorted(times, self.now - SHORTEST_WAIT, "right")) if is_due else 0)
 
     def finish(self) -> Release:
         return self._release(self._held)
 
     def _begin(self, time: int) -> None:
-        self._now = self._paid_until = self._arrivals["time"][: self._held] = time
-        self.clock = max(self.clock, time)
+        self.now = self._paid_until = self._arrivals["time"][: self._held] = time
+        self._clock = max(self._clock, time)
         describe(self._flows[:0], 0, self._secret, self._arrivals[:0])  # compiles, as does the next line
         leaders_of(self._arrivals[:0])
 
@@ -78,7 +78,7 @@ class Pacer:
         """The first to have arrived, and the other records of their connections."""
         if count == 0:
             none = np.empty(0, np.int64)
-            return Release(self._flows[:0], none, self.clock, none, self._now, self._offset)
+            return Release(self._flows[:0], none, self._clock, none, self.now, self._offset)
         arrivals = self._arrivals[: self._held]
         leaders = leaders_of(arrivals)
         going, staying = np.flatnonzero(leaders < count), np.flatnonzero(leaders >= count)
@@ -90,13 +90,13 @@ class Pacer:
         ages = ages[leaders]
         places = np.clip(span - ages % (span + 1) + delays * (abs(delays) <= TOGETHER), 0, span)
         order = np.lexsort((delays, places))
-        flows, clocks = self._flows.take(going[order]), self.clock + places[order]
+        flows, clocks = self._flows.take(going[order]), self._clock + places[order]
         own_spans = np.maximum(own_spans[leaders], SHORTEST_WAIT)
-        replays = self._now + (own_spans - ages % (own_spans + 1))[order]
-        self.clock, self._held = self.clock + span, len(staying)
+        replays = self.now + (own_spans - ages % (own_spans + 1))[order]
+        self._clock, self._held = self._clock + span, len(staying)
         as_bytes(self._flows)[: self._held] = as_bytes(self._flows).take(staying)
         self._arrivals[: self._held] = arrivals.take(staying)
-        return Release(flows, clocks, self.clock, replays, self._now, self._offset)
+        return Release(flows, clocks, self._clock, replays, self.now, self._offset)
 
     def _ages(self, arrivals: Array, going: Array) -> tuple[Array, Array]:
         """For each record that goes, how long before its exporter's latest it started, and that exporter's span."""
@@ -108,15 +108,15 @@ class Pacer:
         ages = latest[exporters] - starts
         np.maximum.at(spreads, exporters, ages)
         for each in np.flatnonzero(leaving).tolist():
-            rhythm = self._rhythms.setdefault(each, Rhythm(self._now))
+            rhythm = self._rhythms.setdefault(each, Rhythm(self.now))
             spans[each] = rhythm.span(
-                self._now, int(spreads[each]), int(latest_end[each]), leaving[each] / waiting[each]
+                self.now, int(spreads[each]), int(latest_end[each]), leaving[each] / waiting[each]
             )
         return ages, spans[exporters]
 
     def _spend(self, wanted: int) -> int:
         """The wall time that has passed, and more if an exporter needs it: others may have used that time already."""
-        passed, self._paid_until = self._now - self._paid_until, self._now
+        passed, self._paid_until = self.now - self._paid_until, self.now
         borrowed = min(max(wanted - passed, 0), self._reserve)
         self._reserve -= borrowed
         return passed + borrowed

@@ -45,10 +45,10 @@ class FlowTracker:
         yield self._tracker.drain()
 
     @property
-    def clock(self) -> int:
-        """That of a live pipeline's records, by which incidents close. Its busy seconds go by the wall time instead."""
+    def seconds_clock(self) -> int:
+        """Live, busy seconds keep to the wall time, while the tracker's clock stands and leaps with the exports."""
         assert self._pacer
-        return self._pacer.clock
+        return self._pacer.now
 
     def finish(self) -> Iterator[Observations]:
         if self._pacer:  # the seconds that lie ahead never come
