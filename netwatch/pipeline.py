@@ -1,17 +1,18 @@
 """The whole analysis. It does no I/O and reads no clock, and its result does not depend on the size of batches."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from netwatch.detection.detector import Detector
 from netwatch.detection.incident import Incident
 from netwatch.detection.rules import Rules
+from netwatch.detection.verdicts import Judge
 from netwatch.health.monitor import HealthMonitor
 from netwatch.health.report import Health
 from netwatch.health.scorer import Scorer
 from netwatch.learning.ensemble import Ensemble
 from netwatch.traffic.connections.table import TrackerLimits
-from netwatch.traffic.observer import Input, Observer, Totals
+from netwatch.traffic.observer import Input, Observed, Observer, Totals
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,32 @@ class Analysis:
     health: Health
 
 
+class Pipeline:
+    def __init__(
+        self, classifier: Ensemble, rules: Rules, limits: TrackerLimits | None = None, live_flows: bool = False
+    ) -> None:
+        limits = limits or TrackerLimits()
+        self.detector = Detector(classifier, rules, limits.connections)
+        self.observer = Observer(limits, features=self.detector.features, live_flows=live_flows)
+        self._waiting: tuple[Ensemble, Rules] | None = None
+
+    def use(self, classifier: Ensemble, rules: Rules) -> None:
+        """Between two steps of `run`. A model that reads further features takes over once they arrive."""
+        self.observer.want(Judge(classifier, rules).features)
+        self.detector.use(self.detector.classifier, rules)
+        self._waiting = classifier, rules
+
+    def run(self, inputs: Iterable[Input]) -> Iterator[Observed]:
+        """Each step has been judged."""
+        for observed in self.observer.observe(inputs):
+            if len(observed.records):
+                if self._waiting and observed.features.keys() >= set(self._waiting[0].features):
+                    self.detector.use(*self._waiting)
+                    self._waiting = None
+                self.detector.judge(observed.records, observed.features)
+            yield observed
+
+
 def analyze(
     inputs: Iterable[Input],
     classifier: Ensemble,
@@ -34,21 +61,15 @@ def analyze(
     capacity_bits_per_second: float | None = None,
     limits: TrackerLimits | None = None,
 ) -> Analysis:
-    limits = limits or TrackerLimits()
-    detector = Detector(classifier, rules, limits.connections)
-    observer = Observer(limits, features=detector.features)
-    monitor = HealthMonitor(scorer, capacity_bits_per_second)
+    pipeline, monitor = Pipeline(classifier, rules, limits), HealthMonitor(scorer, capacity_bits_per_second)
     span: list[int] = []
-    for records, features, measurements in observer.observe(inputs):
-        if len(records):
-            detector.judge(records, features)
-        monitor.observe(measurements)
-        if len(seconds := measurements.seconds):
+    for observed in pipeline.run(inputs):
+        monitor.observe(observed.measurements)
+        if len(seconds := observed.measurements.seconds):
             span = [
                 min([int(seconds["start"].min()), *span]),
                 max([int(seconds["end"].max()), int(seconds["start"].max()), *span]),
             ]
     start, end = span or (None, None)
-    return Analysis(
-        start, end, observer.totals, observer.connections, **vars(detector.findings()), health=monitor.finish()
-    )
+    observer, findings = pipeline.observer, pipeline.detector.findings()
+    return Analysis(start, end, observer.totals, observer.connections, **vars(findings), health=monitor.finish())

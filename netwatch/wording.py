@@ -1,8 +1,19 @@
 """Numbers and times as people read them."""
 
+import re
 from datetime import UTC, datetime
 
 from netwatch.units import SECOND
+
+_RATE = re.compile(r"(\d+(?:\.\d+)?(?:e\d\d?)?) ?([kKmMgGtT]?)(?:bit|bit/s|bps|b/s)?")
+
+
+def parse_rate(text: str) -> float:
+    match = _RATE.fullmatch(text)
+    rate = float(match[1]) * 1000 ** " kmgt".index(match[2].lower() or " ") if match else 0
+    if not 1 <= rate < 1e18:
+        raise ValueError(f"{text!r} is not a rate in bits per second, such as 100M or 2.5G")
+    return rate
 
 
 def counted(count: int, noun: str) -> str:

@@ -13,12 +13,28 @@ from netwatch.cli.analyze import analyze
 from netwatch.cli.classify import classify
 from netwatch.cli.evaluate import evaluate
 from netwatch.cli.features import features
+from netwatch.cli.health import health
+from netwatch.cli.health_model import explain_health, train_health
+from netwatch.cli.incidents import incidents
 from netwatch.cli.messages import MessageHandler
+from netwatch.cli.run import check, run
 from netwatch.cli.train import train
 from netwatch.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in (analyze, features, train, evaluate, classify):
+for command in (
+    analyze,
+    run,
+    check,
+    incidents,
+    features,
+    train,
+    evaluate,
+    classify,
+    health,
+    train_health,
+    explain_health,
+):
     app.command()(command)
 
 

@@ -1,7 +1,6 @@
 """`netwatch analyze`"""
 
 import contextlib
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -9,16 +8,14 @@ import typer
 
 from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, input_files, reading
 from netwatch.cli.tables import refuse_to_replace
-
-_RATE = re.compile(r"(\d+(?:\.\d+)?(?:e\d\d?)?) ?([kKmMgGtT]?)(?:bit|bit/s|bps|b/s)?")
+from netwatch.wording import parse_rate
 
 
 def _bits_per_second(text: str) -> float:
-    match = _RATE.fullmatch(text)
-    rate = float(match[1]) * 1000 ** " kmgt".index(match[2].lower() or " ") if match else 0
-    if not 1 <= rate < 1e18:
-        raise typer.BadParameter(f"{text!r} is not a rate in bits per second, such as 100M or 2.5G")
-    return rate
+    try:
+        return parse_rate(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 def analyze(
@@ -28,6 +25,9 @@ def analyze(
     eve: Annotated[Path | None, typer.Option(help="Also write the incidents as Suricata EVE alerts.")] = None,
     model: Annotated[Path | None, typer.Option(help="Detect with a model that `netwatch train` wrote.")] = None,
     rules: Annotated[Path | None, typer.Option(help="A YAML file of suppressions and changes to the policy.")] = None,
+    health_model: Annotated[
+        Path | None, typer.Option(help="Score health with a model that `netwatch train-health` wrote.")
+    ] = None,
     capacity: Annotated[
         float | None,
         typer.Option(
@@ -51,15 +51,16 @@ def analyze(
     inputs = input_files(files, flow_exports, timezone, sampling_rates)
     outputs = {name: path for name, path in (("metrics", metrics), ("eve", eve)) if path}
     for name, path in outputs.items():
-        refuse_to_replace(path, *inputs.paths, *filter(None, [model, rules]), option=f"--{name}")
+        refuse_to_replace(path, *inputs.paths, *filter(None, [model, rules, health_model]), option=f"--{name}")
     if len({*outputs.values(), *[STANDARD_OUTPUT] * as_json}) < len(outputs) + as_json:
         raise typer.BadParameter("--json, --metrics and --eve each need an output of their own")
     classifier, policy = Ensemble.load(model or SHIPPED_MODEL), load_rules(rules)
+    scorer = Scorer.load(health_model) if health_model else Scorer.load()
     with contextlib.ExitStack() as stack:
         # Opened first, so that a wrong path does not cost a long analysis.
         opened = {name: stack.enter_context(replacing(path)) for name, path in outputs.items()}
         with reading(inputs) as batches:
-            analysis = pipeline.analyze(batches, classifier, Scorer.load(), policy, capacity)
+            analysis = pipeline.analyze(batches, classifier, scorer, policy, capacity)
             inputs.notes.warnings += analysis.totals.warnings()
         if metrics:
             from netwatch.outputs.prometheus import metrics_text

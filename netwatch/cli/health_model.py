@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.tables import refuse_to_replace, show
-from netwatch.cli.train import _writable
+from netwatch.cli.tables import refuse_to_replace, show, writable_model_path
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ def train_health(
     if not (table or rules_file):
         raise typer.BadParameter("give a table of ratings, --rules, or both", param_hint="TABLE")
     refuse_to_replace(output, *filter(None, (table, rules_file)))
-    target = _writable(output)
+    target = writable_model_path(output)
 
     from netwatch.health.expert_rules import DEFAULT_RULES, load_expert_rules
     from netwatch.health.opinions import misses

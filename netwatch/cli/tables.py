@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from netwatch.errors import InputError
+
 TableFile = Annotated[
     Path,
     typer.Argument(
@@ -23,6 +25,20 @@ def refuse_to_replace(output: Path, *inputs: Path, option: str = "--output") -> 
         with contextlib.suppress(OSError):  # a missing input is reported when it is read
             if output.is_file() and os.path.samestat(output.stat(), os.fstat(0) if str(path) == "-" else path.stat()):
                 raise typer.BadParameter(f"{output} is one of the inputs", param_hint=option)
+
+
+def writable_model_path(output: Path) -> Path:
+    """Tried first, so that a wrong path does not cost a long training."""
+    import tempfile
+
+    target = Path(os.path.realpath(output))
+    try:
+        if str(output) == "-" or (output.exists() and not output.is_file()):
+            raise typer.BadParameter(f"a model needs a file of its own, which {output} is not", param_hint="--output")
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise InputError(f"cannot write {output}: {error.strerror}") from error
+    return target
 
 
 def show(result: str) -> None:

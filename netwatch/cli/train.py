@@ -1,15 +1,13 @@
 """`netwatch train`"""
 
 import logging
-import os
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from netwatch.cli.tables import TableFile, refuse_to_replace, show
-from netwatch.errors import InputError
+from netwatch.cli.tables import TableFile, refuse_to_replace, show, writable_model_path
 
 if TYPE_CHECKING:
     from netwatch.sources.tables.reader import Labelled
@@ -65,7 +63,7 @@ def train(
     if preset and method not in (None, Method.GA_MLP):
         raise typer.BadParameter("the paper's preset is for --method ga-mlp", param_hint="--preset")
     refuse_to_replace(output, table)
-    target = _writable(output)
+    target = writable_model_path(output)
 
     from netwatch.learning.ensemble import Ensemble
     from netwatch.outputs.scores import validation_text
@@ -90,20 +88,6 @@ def train(
     model.save(target, about | {"method": method, "preset": preset, "false_positive_rate": false_positive_rate})
     log.info("wrote %s", output)
     show(validation_text(model.classes, model.validation))
-
-
-def _writable(output: Path) -> Path:
-    """Tried first, so that a wrong path does not cost a long training."""
-    import tempfile
-
-    target = Path(os.path.realpath(output))
-    try:
-        if str(output) == "-" or (output.exists() and not output.is_file()):
-            raise typer.BadParameter(f"a model needs a file of its own, which {output} is not", param_hint="--output")
-        tempfile.TemporaryFile(dir=target.parent).close()
-    except OSError as error:
-        raise InputError(f"cannot write {output}: {error.strerror}") from error
-    return target
 
 
 def _describe(rows: "Labelled") -> None:

@@ -31,7 +31,7 @@ def _probe(episode: Episode) -> tuple[str, list[str]]:
 
 def _dos(episode: Episode) -> tuple[str, list[str]]:
     where = f" to {_ports(episode)}" * bool(episode.ports)
-    if episode.protocol == TCP and 2 * episode.outcomes[records.COMPLETED] > episode.connections:
+    if episode.protocol == TCP and 2 * episode.convicted[records.COMPLETED] > episode.convicted.sum():
         held = f"held {counted(episode.connections, 'connection')}{where} open, over {_took(episode)}"
         return "slow_exhaustion", [f"{_hosts(episode.sources, 'source')} {held}"]
     rate = episode.packets * SECOND / max(episode.end - episode.start, MILLISECOND)

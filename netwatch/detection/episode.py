@@ -23,10 +23,11 @@ class Episode:
         self.rows = 0
         self.samples: list[np.void] = []
         self.clock, self.start, self.end = int(first["clock"]), int(first["start"]), int(first["end"])
-        self.connections = self.packets = self.failed_logins = self.odd_flags = self.with_syn = 0
+        self._new = self.packets = self.failed_logins = self.odd_flags = self.with_syn = 0
         self.sources, self.targets = HostTally(), HostTally()
         self.pinged = HostTally()  # these are not among the targets
         self.outcomes = np.zeros(len(OUTCOMES), np.int64)  # of connections
+        self.convicted = np.zeros(len(OUTCOMES), np.int64)  # the same, of those with a verdict
         self.packets_by_protocol = np.zeros(256, np.int64)
         self._port_bits = np.zeros(len(PORT_PROTOCOLS) * PORTS // 8, np.uint8)
         self._verdicts = self._confidence = 0
@@ -36,7 +37,8 @@ class Episode:
         self.clock = max(self.clock, int(rows["clock"][-1]))
         self.start, self.end = min(self.start, int(rows["start"].min())), max(self.end, int(rows["end"].max()))
         self.rows += len(rows)
-        self.connections += int(np.count_nonzero(is_new))
+        self._new += int(np.count_nonzero(is_new))
+        self.convicted += np.bincount(rows["outcome"][rows["is_first_verdict"]], minlength=len(OUTCOMES))
         self.packets += int(packets.sum(dtype=float))
         self.failed_logins += int(rows["failed_logins"].sum())
         self.odd_flags += int(np.count_nonzero(rows["odd_flags"] & is_new))
@@ -56,6 +58,11 @@ class Episode:
         confidences = rows["confidence"][rows["verdict"] != NO_VERDICT]
         self._verdicts += len(confidences)
         self._confidence += int((confidences * _CONFIDENCE_UNITS).astype(np.int64).sum())
+
+    @property
+    def connections(self) -> int:
+        """One that lasts may get its verdict long after it was new."""
+        return max(self._new, int(self.convicted.sum()))
 
     @property
     def ports(self) -> dict[str, Array]:

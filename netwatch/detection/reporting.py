@@ -8,7 +8,9 @@ from netwatch.detection.rules import Network, Rules, Suppression
 from netwatch.traffic.records import COMPLETED, HALF_OPEN
 from netwatch.units import SECOND
 
-FEWEST_CONNECTIONS_LISTED = 3  # among very many sources, fewer are likely made up
+# Very many sources with fewer connections each are likely made up. The real ones among them are then the victim's own
+# clients, trying again, unless they have a real share of the whole.
+FEWEST_CONNECTIONS_EACH, LEAST_SHARE_LISTED = 3, 0.01
 
 
 def report(episode: Episode, rules: Rules, is_open: bool) -> Incident | None:
@@ -20,8 +22,8 @@ def report(episode: Episode, rules: Rules, is_open: bool) -> Incident | None:
     if any(_suppresses(each, episode, kind, port) for each in rules.suppress):
         return None
     source, target = episode.sources.dominant(), (episode.targets or episode.pinged).dominant()
-    if episode.sources.overflowed:
-        sources = [each for each in sources if each[1] >= FEWEST_CONNECTIONS_LISTED]
+    if episode.sources.overflowed and sources[len(sources) // 2][1] < FEWEST_CONNECTIONS_EACH:
+        sources = [each for each in sources if each[1] >= LEAST_SHARE_LISTED * episode.connections]
     filtered = (source, None if episode.pinged and episode.targets else target)
     return Incident(
         id=episode.id,

@@ -8,11 +8,11 @@ import msgspec
 import numpy as np
 
 from netwatch.compiling import Array
-from netwatch.detection.rules import _read as read_yaml
 from netwatch.errors import InputError
 from netwatch.health.opinions import OPINION, WORDS
 from netwatch.health.scales import BEST, FACTORS, SETS, from_network_inputs
 from netwatch.learning.wang_mendel import Rule
+from netwatch.yaml_files import read_yaml
 
 DEFAULT_RULES = Path(__file__).parent.parent / "rules" / "health.yaml"
 RATINGS_PER_RULE = 10  # what a fully supported rule weighs

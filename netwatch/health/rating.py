@@ -46,6 +46,10 @@ def rate(scorer: Scorer, conditions: Array, outage: Array) -> list[Rating]:
     return list(map(Rating, map(measured, scores), causes, conditions))
 
 
+def lower(first: Rating, second: Rating) -> Rating:
+    return first if second.score is None or (first.score is not None and first.score <= second.score) else second
+
+
 def rate_whole(parts: Sequence[Rating]) -> Rating:
     """Halfway between the mean and the worst, so that no number of healthy parts hides a dead one."""
     known = [(part.score, number) for number, part in enumerate(parts) if part.score is not None]

@@ -4,7 +4,7 @@ import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.health.evidence import supported_conditions
-from netwatch.health.rating import UNKNOWN, Rating, rate
+from netwatch.health.rating import UNKNOWN, lower, rate
 from netwatch.health.report import Health, Point, Spell
 from netwatch.health.round_trips import Delays
 from netwatch.health.scorer import BEST, FACTORS, Scorer, level_of
@@ -41,7 +41,7 @@ class Summary:
     def add_scores(self, scores: Array, conditions: Array, outage: Array) -> None:
         if not np.isnan(scores).all():
             worst = [np.nanargmin(scores)]
-            self._worst = _lower(self._worst, rate(self._scorer, conditions[worst], outage[worst])[0])
+            self._worst = lower(self._worst, rate(self._scorer, conditions[worst], outage[worst])[0])
         np.add.at(self._score_counts, np.rint(scores[~np.isnan(scores)] * _TENTHS).astype(np.int64), 1)
 
     def health(self, spells: tuple[Spell, ...], spells_omitted: int, timeline: tuple[Point, ...]) -> Health:
@@ -51,7 +51,7 @@ class Summary:
         conditions = supported_conditions(total, self._round_trips.judged, span, self._capacity)
         # Sparse traffic can show a fault over the whole capture that no interval has the evidence for.
         score = measured(np.fmin(self._score_of_intervals(), self._scorer.score(conditions)[0]))
-        worst = _lower(self._worst, rate(self._scorer, conditions, np.array([False]))[0])
+        worst = lower(self._worst, rate(self._scorer, conditions, np.array([False]))[0])
         mean_rate = bits_per_second(total[0])
         return Health(
             score=score,
@@ -83,7 +83,3 @@ class Summary:
         if 0 < self._round_trips.of_handshakes.counts.sum() <= EXACT_HANDSHAKES:
             return float(np.median(self._first_round_trips) / SECOND)
         return measured(self._round_trips.of_handshakes.medians(np.array([0]))[0])
-
-
-def _lower(first: Rating, second: Rating) -> Rating:
-    return first if second.score is None or (first.score is not None and first.score <= second.score) else second

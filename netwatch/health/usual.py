@@ -1,6 +1,7 @@
 """Each path's usual round trip, and what a round trip amounts to when it is held against that."""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,11 +15,12 @@ LEARNING_SAMPLES = 5
 _DRIFT = 24 * HOUR  # the time in which an ordinary change becomes usual
 _DOUBLING = 7 * 24 * HOUR  # a slow spell raises the usual no faster than this
 _LONGEST_STEP = HOUR  # so that silence teaches nothing
-_FALL = 0.25  # of the gap, with each sample that is far below the usual
+_FAST_RUN = 12  # so many samples in a row far below the usual show that it was learned in a slow spell
 _FAR = math.log(FREE_MULTIPLES)
 _FAR_BELOW = math.log(1.5)
 
-PATH = np.dtype([("key", "i8"), ("clock", "i8"), ("samples", "i8"), ("level", "f8")])  # the level is a logarithm
+# The level is the logarithm of the usual, slack included.
+PATH = np.dtype([("key", "i8"), ("clock", "i8"), ("samples", "i8"), ("fast_run", "i8"), ("level", "f8")])
 
 
 def judged_round_trips(round_trips: Array, usuals: Array) -> Array:
@@ -33,11 +35,19 @@ class UsualRoundTrips:
     def __init__(self, slots: int) -> None:
         self.paths = np.zeros(slots, PATH)
 
+    def dump(self) -> list[tuple[int, int, float]]:
+        """The key, samples and level of each path whose usual is known."""
+        known = self.paths[self.paths["samples"] >= LEARNING_SAMPLES]
+        return list(zip(*(known[name].tolist() for name in ("key", "samples", "level")), strict=True))
+
+    def restore(self, paths: Iterable[tuple[int, int, float]]) -> None:
+        for key, samples, level in paths:
+            self.paths[key % len(self.paths)] = key, 0, samples, 0, level
+
     def follow(self, keys: Array, clocks: Array, round_trips: Array) -> Array:
         """Learn from samples in order. Returns the usual before each, in seconds, or NaN while it is being learned."""
         usuals = np.empty(len(keys))
-        columns = [np.array(column, kind) for column, kind in ((keys, "i8"), (clocks, "i8"), (round_trips, "f8"))]
-        _follow(self.paths, *columns, usuals)
+        _follow(self.paths, np.array(keys, "i8"), np.array(clocks, "i8"), np.array(round_trips, "f8"), usuals)
         return usuals
 
 
@@ -55,9 +65,11 @@ def _follow(paths: Array, keys: Array, clocks: Array, round_trips: Array, usuals
 @inner
 def _learn(path: Record, clock: int, level: float) -> None:
     gap, elapsed = level - path.level, min(max(clock - path.clock, 0), _LONGEST_STEP)
-    path.clock = clock
+    path.clock, path.fast_run = clock, path.fast_run + 1 if gap < -_FAR_BELOW and path.samples else 0
+    if path.fast_run == _FAST_RUN:
+        path.samples = path.fast_run = 0
     if gap > _FAR and path.samples >= LEARNING_SAMPLES:
         path.level += math.log(2) * elapsed / _DOUBLING
         return
     path.samples += 1
-    path.level += gap * max(1 / path.samples, elapsed / _DRIFT, _FALL * (gap < -_FAR_BELOW))
+    path.level += gap * max(1 / path.samples, elapsed / _DRIFT)

@@ -36,6 +36,7 @@ class Ensemble:
     about: dict[str, Any]  # what `save` was given
     policy: Policy
     novelty_scorer: Novelty | None = None
+    drift_scorer: Novelty | None = None  # for all rows, where the novelty score is for some only
 
     def __post_init__(self) -> None:
         if len(self.classes) < 2 or not all(isinstance(name, str) for name in self.classes + self.features):
@@ -45,7 +46,7 @@ class Ensemble:
             raise ValueError("the networks do not fit the inputs and classes")
         if not 0 <= self.elm_share <= 1:
             raise ValueError("the ELM's share is not between 0 and 1")
-        if self.novelty_scorer and not self.novelty_scorer.clusters.fits(len(self.encoder.inputs)):
+        if not all(scorer.clusters.fits(len(self.encoder.inputs)) for scorer in self._scorers.values()):
             raise ValueError("the novelty score does not fit the inputs")
         if len(self.policy.calibration) != len(self.classes) or (self.policy.novel_share and not self.novelty_scorer):
             raise ValueError("the policy does not fit the model")
@@ -53,6 +54,10 @@ class Ensemble:
     @property
     def features(self) -> tuple[str, ...]:
         return self.encoder.features
+
+    @property
+    def _scorers(self) -> dict[str, Novelty]:
+        return {name: each for name, each in (("novelty", self.novelty_scorer), ("drift", self.drift_scorer)) if each}
 
     def probabilities(self, table: Table) -> Array:
         """The networks' own answer: float32, (rows, classes). A row's result is the same to the bit in any batch."""
@@ -64,17 +69,21 @@ class Ensemble:
 
     def novelty(self, table: Table) -> Array:
         """The share of normal rows that are more usual than each row. NaN if the model has no novelty score."""
-        return 1 - self._rarities(table)
+        return 1 - self._rarities(table, self.novelty_scorer)
+
+    def drift(self, table: Table) -> Array:
+        """The same, against all normal training rows."""
+        return 1 - self._rarities(table, self.drift_scorer or self.novelty_scorer)
 
     def decide(self, table: Table) -> Decision:
         normal = self.classes.index(NORMAL) if NORMAL in self.classes else None
-        return self.policy.decide(self.probabilities(table), self._rarities(table), normal)
+        return self.policy.decide(self.probabilities(table), self._rarities(table, self.novelty_scorer), normal)
 
-    def _rarities(self, table: Table) -> Array:
+    def _rarities(self, table: Table, scorer: Novelty | None) -> Array:
         result = np.full(self.encoder.count_rows(table), np.nan)
-        if self.novelty_scorer:
+        if scorer:
             for run, tiles in self.encoder.chunks(table, len(result)):
-                result[run] = self.novelty_scorer.rarities(tiles, run.stop - run.start)
+                result[run] = scorer.rarities(tiles, run.stop - run.start)
         return result
 
     @staticmethod
@@ -89,17 +98,17 @@ class Ensemble:
         preset: str | None = None,
         sample_weight: Array | None = None,
         groups: Array | None = None,
-        elm: Mapping[str, Any] | None = None,
+        settings: Mapping[str, Mapping[str, Any]] | None = None,
         progress: Progress | None = None,
     ) -> "Ensemble":
-        """Learn from every column. `elm` holds settings of GeneticElm; rows of one group are held out together.
+        """Learn from every column. `settings` are for "elm" and "mlp"; rows of one group are held out together.
 
         Rare classes, and rare `kinds` within a class, get more weight, unless `sample_weight` is given.
         The preset "paper" trains the GA-weighted network alone, as it was published.
         """
         from netwatch.learning.training import Trainer  # here, so that classifying never pays for it
 
-        trainer = Trainer(seed, method, preset, false_positive_rate, elm or {}, progress)
+        trainer = Trainer(seed, method, preset, false_positive_rate, settings or {}, progress)
         return trainer.train(table, labels, kinds, sample_weight, groups)
 
     def save(self, path: Path, about: dict[str, Any]) -> None:
@@ -119,20 +128,22 @@ class Ensemble:
         arrays: dict[str, Array] = {}
         for name, network in self.networks.items():
             arrays |= {f"{name}.hidden": network.hidden, f"{name}.output": network.output}
-        if scorer := self.novelty_scorer:
-            arrays |= {"novelty.clusters": scorer.clusters.layer, "novelty.scale": scorer.scale}
+        for name, scorer in self._scorers.items():
+            arrays |= {f"{name}.clusters": scorer.clusters.layer, f"{name}.scale": scorer.scale}
         write_model(path, KIND, header, arrays)
 
     @classmethod
     def load(cls, path: Path) -> Self:
         header, arrays = read_model(path, KIND)
         try:
-            networks, novelty = {}, None
+            networks = {}
             for name in sorted(header["activations"]):
                 activation = ACTIVATIONS.index(header["activations"][name])
                 networks[name] = Network(arrays[f"{name}.hidden"], arrays[f"{name}.output"], activation)
-            if any(name.startswith("novelty.") for name in arrays):
-                novelty = Novelty(Clusters(arrays["novelty.clusters"]), arrays["novelty.scale"])
+            scorers = {
+                name: Novelty(Clusters(arrays[f"{name}.clusters"]), arrays[f"{name}.scale"])
+                for name in {"novelty", "drift"} & {each.partition(".")[0] for each in arrays}
+            }
             return cls(
                 classes=tuple(header["classes"]),
                 encoder=Encoder(header["features"], [Input(**each) for each in header["inputs"]]),
@@ -143,7 +154,8 @@ class Ensemble:
                 history={**header.get("history", {})},
                 about={**header["about"]},
                 policy=Policy(**header["policy"]) if "policy" in header else Policy.plain(len(header["classes"])),
-                novelty_scorer=novelty,
+                novelty_scorer=scorers.get("novelty"),
+                drift_scorer=scorers.get("drift"),
             )
         except KeyError as error:
             raise InputError(f"{path}: damaged model: {error} is missing") from error

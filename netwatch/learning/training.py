@@ -36,7 +36,7 @@ class Trainer:
     method: str
     preset: str | None
     false_positive_rate: float | None
-    elm: Mapping[str, Any]
+    settings: Mapping[str, Mapping[str, Any]]
     progress: Progress | None
 
     def __post_init__(self) -> None:
@@ -73,8 +73,8 @@ class Trainer:
             return {"mlp": mlp.set_params(**PAPER)}
         if self.method == "ensemble":
             mlp.hidden = ENSEMBLE_MLP_UNITS
-        learners = {"elm": GeneticElm(seed=self.seed, progress=self.progress, **self.elm), "mlp": mlp}
-        return {name: learners[name] for name in METHODS[self.method]}
+        learners = {"elm": GeneticElm(seed=self.seed, progress=self.progress), "mlp": mlp}
+        return {name: learners[name].set_params(**self.settings.get(name, {})) for name in METHODS[self.method]}
 
     def _finish(self, model: Ensemble, task: Task) -> Ensemble:
         """Add the novelty score, the policy and the validation scores to trained networks."""

@@ -40,7 +40,7 @@ def write_features(batches: Iterable[Observed], file: BinaryIO, parquet: bool, k
 def _row_groups(batches: Iterable[Observed], kdd: bool) -> Iterator[Any]:
     """No part of a group is empty: for such a part Arrow's CSV writer puts out a buffer that it never filled."""
     parts = []
-    for records, features, _ in batches:
+    for records, features, *_ in batches:
         if (final := records["stage"] & FINAL != 0).any():
             parts.append(_arrow_batch(records, features, kdd).filter(final))
         if sum(map(len, parts)) >= ROWS_PER_GROUP:

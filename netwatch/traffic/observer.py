@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple, TypeAlias
 
 from netwatch.columns import Table
@@ -35,6 +36,8 @@ class Observed(NamedTuple):
     records: Array
     features: Table  # a row for each record; no columns if there is none
     measurements: Measurements
+    tick: int | None  # the latest tick before all of this
+    clock: int  # the pipeline's, at that tick
 
 
 @dataclass(frozen=True)
@@ -63,33 +66,54 @@ class Observer:
     """Takes either frames or flow records."""
 
     def __init__(
-        self, limits: TrackerLimits | None = None, all_finals: bool = False, features: Sequence[str] = FEATURES
+        self,
+        limits: TrackerLimits | None = None,
+        all_finals: bool = False,
+        features: Sequence[str] = FEATURES,
+        live_flows: bool = False,
     ) -> None:
-        limits = limits or TrackerLimits()
+        self._limits, self._features = limits or TrackerLimits(), features
         self._decoder = Decoder()
-        self._tracker = Tracker(limits, all_finals)
-        self._flows = FlowTracker(self._tracker)
-        self._extractor = FeatureExtractor(limits.connections, features)
+        self._tracker = Tracker(self._limits, all_finals)
+        self._flows = FlowTracker(self._tracker, live_flows)
+        self._ticked = self._flows if live_flows else self._tracker
+        self._extractor = FeatureExtractor(self._limits.connections, features)
+
+    def want(self, features: Sequence[str]) -> None:
+        """Give these too from some batches on. If any is new, the windows start afresh."""
+        if not set(features) <= set(self._features):
+            self._features = tuple(dict.fromkeys([*self._features, *features]))
+            self._extractor = FeatureExtractor(self._limits.connections, self._features)
 
     def observe(self, inputs: Iterable[Input]) -> Iterator[Observed]:
         """Reading, tracking, the features and the caller's work each have a thread. Call once."""
         return in_background(map(self._with_features, in_background(self._track(in_background(inputs)))))
 
-    def _track(self, inputs: Iterable[Input]) -> Iterator[Observations]:
-        for item in inputs:
+    def _track(self, inputs: Iterable[Input]) -> Iterator[Observed]:
+        clock, tick = 0, None
+        for item in chain(inputs, [None]):
+            for records, measurements in self._observations(item):
+                yield Observed(records, {}, measurements, tick, clock)
             if isinstance(item, Tick):
-                yield from self._tracker.tick(item.time)
-            elif isinstance(item, FlowBatch):
-                yield from self._flows.track(item)
-            else:
-                for packets in self._decoder.decode(item):
-                    yield from self._tracker.track(packets)
-        yield from self._flows.finish()
-        yield from self._tracker.finish()
+                clock, tick = self._tracker.clock, item.time
 
-    def _with_features(self, observations: Observations) -> Observed:
-        records, measurements = observations
-        return Observed(records, self._extractor.extract(records) if len(records) else {}, measurements)
+    def _observations(self, item: Input | None) -> Iterator[Observations]:
+        if item is None:
+            return chain(self._flows.finish(), self._tracker.finish())
+        if isinstance(item, Tick):
+            return self._ticked.tick(item.time)
+        if isinstance(item, FlowBatch):
+            return self._flows.track(item)
+        return chain.from_iterable(map(self._tracker.track, self._decoder.decode(item)))
+
+    def _with_features(self, observed: Observed) -> Observed:
+        return (
+            observed._replace(features=self._extractor.extract(observed.records)) if len(observed.records) else observed
+        )
+
+    @property
+    def tracked(self) -> int:
+        return self._tracker.tracked
 
     @property
     def connections(self) -> dict[str, int]:

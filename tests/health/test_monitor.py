@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from netwatch.errors import InputError
-from netwatch.health import monitor
+from netwatch.health import intervals
 from netwatch.health.monitor import HealthMonitor
 from netwatch.health.scorer import Scorer
 from netwatch.health.spells import MAX_SPELLS
@@ -169,7 +169,7 @@ def test_batches_do_not_change_the_result(seed, monkeypatch):
     whole = judge(seconds, round_trips, capacity=1e7)
     assert len(whole.spells) > 5
 
-    monkeypatch.setattr(monitor, "ROWS_PER_PASS", 1 + 20 * seed)
+    monkeypatch.setattr(intervals, "ROWS_PER_PASS", 1 + 20 * seed)
     subject = HealthMonitor(SCORER, 1e7)
     cuts = np.r_[0, np.sort(random.integers(0, len(clocks), 400)), len(clocks)]
     seconds_over = np.r_[0, np.searchsorted(seconds["clock"], clocks[cuts[1:-1]]), len(seconds)]

@@ -35,7 +35,7 @@ def take(table, rows):
 
 
 def train():
-    return Ensemble.train(*traffic(0, 600), seed=5, groups=np.arange(600) // 20, elm={"max_hidden": 16})
+    return Ensemble.train(*traffic(0, 600), seed=5, groups=np.arange(600) // 20, settings={"elm": {"max_hidden": 16}})
 
 
 @pytest.fixture(scope="module")

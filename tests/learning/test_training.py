@@ -16,7 +16,7 @@ def labelled(labels):
 
 def train(table, labels, **settings):
     return Ensemble.train(
-        table, labelled(labels), **{"seed": 0, "method": "elm-ga", "elm": {"max_hidden": 4}} | settings
+        table, labelled(labels), **{"seed": 0, "method": "elm-ga", "settings": {"elm": {"max_hidden": 4}}} | settings
     )
 
 
@@ -45,7 +45,7 @@ def test_only_the_ensemble_alarms_on_what_training_never_showed():
 @pytest.mark.parametrize("rate", [0.02, 0.3])
 def test_the_false_positive_rate_holds_on_fresh_rows(rate):
     table, labels = lopsided(1, 20_000)
-    model = train(*lopsided(0, 12_000), false_positive_rate=rate, elm={"max_hidden": 2})
+    model = train(*lopsided(0, 12_000), false_positive_rate=rate, settings={"elm": {"max_hidden": 2}})
     assert (verdicts(model, table)[labels == "normal"] != "normal").mean() == pytest.approx(rate, rel=0.35)
 
 

@@ -42,7 +42,7 @@ def _incidents(inputs: Iterable[Input], models: Detectors) -> tuple[dict[str, Se
     """Also returns the number of days that the traffic starts."""
     rules, first, last = load_rules(), math.inf, 0
     detectors = {name: Detector(model, rules, LIMITS.connections) for name, model in models.items()}
-    for connections, features, _ in Observer(LIMITS).observe(inputs):
+    for connections, features, *_ in Observer(LIMITS).observe(inputs):
         for detector in detectors.values() if len(connections) else ():
             first, last = min(first, connections["start"].min()), max(last, connections["start"].max())
             detector.judge(connections, features)

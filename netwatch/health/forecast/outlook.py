@@ -43,7 +43,7 @@ class Outlook:
     """Rows come in order and evenly spaced, in batches of any size. A row with no measurement is all NaN."""
 
     def __init__(self, scorer: Scorer, horizon: int, memory: int = MEMORY) -> None:
-        self._scorer = scorer
+        self.scorer = scorer
         self._forecasters = [SeriesForecaster(quantity, horizon) for quantity in _QUANTITIES.values()]
         self._keepers = [IntervalKeeper(quantity, horizon, memory) for quantity in _QUANTITIES.values()]
 
@@ -86,7 +86,7 @@ class Outlook:
 
     def _rate(self, conditions: Array, usuals: Array) -> Array:
         """Only ever compared with one another, so unknown inputs may count as perfect."""
-        return self._scorer.score(np.nan_to_num(judged_conditions(conditions, usuals)))
+        return self.scorer.score(np.nan_to_num(judged_conditions(conditions, usuals)))
 
 
 def judged_conditions(conditions: Array, usual_round_trips: Array) -> Array:

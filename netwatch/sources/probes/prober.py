@@ -46,6 +46,11 @@ class Prober:
         self._lock = threading.Lock()
         self.set_targets(targets)
 
+    def check(self) -> None:
+        """Raises what `start` would, and sends nothing."""
+        for method in self._open(list({_kind_of(track) for track in self._tracks.values()})).values():
+            method.close()
+
     def start(self) -> None:
         with self._lock:
             self._put_to_work(self._tracks)
@@ -89,7 +94,7 @@ class Prober:
     def _put_to_work(self, tracks: dict[str, Track]) -> None:
         by_kind: dict[_Kind, list[Track]] = {}
         for track in tracks.values():
-            by_kind.setdefault(EchoProbes if track.target.port is None else ConnectProbes, []).append(track)
+            by_kind.setdefault(_kind_of(track), []).append(track)
         for kind, method in self._open([kind for kind in by_kind if kind not in self._rounds]).items():
             self._rounds[kind] = Rounds(method, self._interval)
             self._rounds[kind].start()
@@ -117,3 +122,7 @@ class Prober:
         deadline = time.monotonic() + _STOP_SECONDS
         for rounds in ending:
             rounds.join(deadline - time.monotonic())
+
+
+def _kind_of(track: Track) -> _Kind:
+    return EchoProbes if track.target.port is None else ConnectProbes

@@ -1,0 +1,1 @@
+"""`netwatch run`: live inputs, periodic work and metrics around the pipeline."""

@@ -1,0 +1,187 @@
+"""The daemon's life: start, periodic work, reloads and a clean end."""
+
+import contextlib
+import logging
+import queue
+import signal
+import sys
+import threading
+import time
+from datetime import UTC, datetime
+
+from apscheduler.schedulers.background import BackgroundScheduler
+from prometheus_client import CollectorRegistry, ProcessCollector
+
+from netwatch.config import Options
+from netwatch.daemon.inputs import Inputs
+from netwatch.daemon.learned import Learned
+from netwatch.daemon.metrics import DaemonCollector, Status
+from netwatch.daemon.sensor import Sensor
+from netwatch.daemon.settings import load_settings
+from netwatch.daemon.situation import FORECAST_STEP_SECONDS, Situation
+from netwatch.daemon.systemd import notify
+from netwatch.daemon.warming import warm_up
+from netwatch.daemon.web import WebServer
+from netwatch.errors import InputError
+from netwatch.outputs.incidents.announcer import Announcer
+from netwatch.sources.interfaces.capture import check_capture
+from netwatch.state import SavedState, daemon_state_directory, owning
+from netwatch.wording import counted, duration
+
+log = logging.getLogger(__name__)
+
+STALLED_SECONDS = 20
+CLOCK_STEP_SECONDS = 2
+FLUSH_SECONDS = 2.5
+SAVE_SECONDS = 60
+
+
+class Daemon:
+    def __init__(self, options: Options) -> None:
+        self._options, self._config = options, options.load()
+        self._directory = daemon_state_directory(self._config.state_dir)
+        self._saved = SavedState(self._directory)
+        incidents = self._config.incidents
+        self._announcer = Announcer(self._directory, incidents.retention_days, incidents.eve, incidents.alertmanagers)
+        self._sensors: list[Sensor] = []
+        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self._signals: queue.SimpleQueue[int] = queue.SimpleQueue()
+        self._saving, self._is_running = threading.Lock(), False
+        self._reloaded, self._reloaded_at, self._clock_steps = True, time.time(), 0
+        self._judged_at = time.monotonic()
+
+    def run(self) -> None:
+        signal.signal(signal.SIGHUP, lambda number, _: self._signals.put(number))
+        for number in signal.SIGTERM, signal.SIGINT:
+            signal.signal(number, lambda number, _: self._signals.put(number) if self._is_running else sys.exit())
+        with contextlib.ExitStack() as stack:
+            self._start(stack)
+            try:
+                self._supervise()
+            finally:
+                self._stop()
+
+    def _start(self, stack: contextlib.ExitStack) -> None:
+        config = self._config
+        self._settings = load_settings(config)
+        stack.enter_context(owning(self._directory))
+        registry, self._learned = CollectorRegistry(), Learned.load(self._saved)
+        ProcessCollector(registry=registry)
+        WebServer(config.listen, registry, {"/-/healthy": self._fault, "/-/ready": self._unreadiness})
+        self._announcer.open()
+        stack.callback(self._announcer.close)
+        self._inputs, self._situation = Inputs(config, self._learned.templates), Situation(config, self._settings)
+        if config.capture.interfaces:  # so that a wrong name does not cost a compile
+            check_capture(config.capture.interfaces, config.capture.filter)
+        for of_flows in {name != "packets" for name in self._inputs.sources}:
+            warm_up(self._settings, of_flows)
+        self._situation.restore(self._learned.targets)
+        self._situation.warm_up()
+        self._situation.prober.start()
+        stack.callback(self._situation.prober.stop)
+        self._inputs.open(stack)
+        self._settings = load_settings(config, self._inputs.own_networks())
+        self._sensors = self._inputs.sensors(self._settings, self._announcer.publish)
+        for sensor in self._sensors:
+            sensor.intervals.usual.restore([] if sensor.of_flows else self._learned.paths)
+            sensor.start()
+        self._schedule()
+        registry.register(DaemonCollector(self._status))
+        self._is_running = True
+        watched = [name for source in self._inputs.sources.values() for name in source.status()]
+        watched += [counted(len(self._settings.targets), "target")] * bool(self._settings.targets)
+        log.info("watching %s; metrics at http://%s/metrics", ", ".join(watched), config.listen.normalised)
+        notify("READY=1")
+
+    def _schedule(self) -> None:
+        logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a skipped run of a slow job is no news
+        for job, seconds in (
+            (self._judge, 1),
+            (self._situation.forecast, FORECAST_STEP_SECONDS),
+            (self._announcer.maintain, 10),
+            (self._save, SAVE_SECONDS),
+        ):
+            self._scheduler.add_job(job, "interval", seconds=seconds)
+        self._judged_at = time.monotonic()
+        self._scheduler.start()
+
+    def _supervise(self) -> None:
+        """Feeds the watchdog only while every pipeline moves."""
+        offset = time.time() - time.monotonic()
+        while True:
+            with contextlib.suppress(queue.Empty):
+                if self._signals.get(timeout=1) != signal.SIGHUP:
+                    return
+                self._reload()
+            if not (all(sensor.is_alive() for sensor in self._sensors) and self._situation.prober.is_alive()):
+                raise InputError("a pipeline or the prober has failed, so netwatch ends")
+            if not self._fault():
+                notify("WATCHDOG=1")
+            offset, before = time.time() - time.monotonic(), offset
+            if abs(offset - before) > CLOCK_STEP_SECONDS:
+                self._clock_was_set(offset - before)
+
+    def _clock_was_set(self, seconds: float) -> None:
+        log.warning("the clock was set %s by %s", "forward" if seconds > 0 else "back", duration(abs(seconds)))
+        self._clock_steps += 1
+        for job in self._scheduler.get_jobs():  # they go by the wall clock
+            job.modify(next_run_time=datetime.now(UTC))
+
+    def _reload(self) -> None:
+        notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
+        try:
+            config = self._options.load()
+            settings = load_settings(config, self._inputs.own_networks())
+            self._situation.use(settings)
+        except InputError as error:
+            log.error("not reloaded, so the old settings stay: %s", error)
+            self._reloaded = False
+        else:
+            self._settings, self._reloaded, self._reloaded_at = settings, True, time.time()
+            for sensor in self._sensors:
+                sensor.settings = settings
+            log.info("reloaded the rules, targets and models")
+            if config.without_reloadable() != self._config.without_reloadable():
+                log.warning("other settings have changed too, and those need a restart")
+        notify("READY=1")
+
+    def _stop(self) -> None:
+        notify("STOPPING=1")
+        self._scheduler.shutdown(wait=False)
+        deadline = time.monotonic() + FLUSH_SECONDS
+        for sensor in self._sensors:
+            sensor.stopping.set()
+        for sensor in self._sensors:
+            sensor.join(deadline - time.monotonic())
+        self._save()
+
+    def _judge(self) -> None:
+        self._situation.judge([sensor.view.health for sensor in self._sensors if not _is_stalled(sensor.heard_at)])
+        self._judged_at = time.monotonic()
+
+    def _save(self) -> None:
+        """What belongs to an input that is not in use is kept for its return."""
+        with self._saving:
+            paths = next((each.intervals.usual.dump() for each in self._sensors if not each.of_flows), None)
+            learned = Learned(
+                self._situation.usuals() or self._learned.targets,
+                paths or self._learned.paths,
+                self._inputs.templates() or self._learned.templates,
+            )
+            learned.save(self._saved)
+
+    def _fault(self) -> str | None:
+        beats = {f"the pipeline {each.name}": each.heard_at for each in self._sensors} | {"scoring": self._judged_at}
+        return next((f"{name} has stalled" for name, at in beats.items() if self._is_running and _is_stalled(at)), None)
+
+    def _unreadiness(self) -> str | None:
+        return self._fault() if self._is_running else "starting"
+
+    def _status(self) -> Status:
+        outputs = self._announcer.status() | {"state": self._saved.status()}
+        rules, reloads = self._settings.rules, (self._reloaded, self._reloaded_at)
+        return Status(self._sensors, self._situation, rules.home_networks, outputs, *reloads, self._clock_steps)
+
+
+def _is_stalled(heard_at: float) -> bool:
+    return time.monotonic() - heard_at > STALLED_SECONDS

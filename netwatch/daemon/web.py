@@ -1,0 +1,82 @@
+"""Serves the metrics and the two checks. Nothing here changes any state."""
+
+import ipaddress
+import re
+import socket
+import socketserver
+import threading
+from collections.abc import Callable
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from typing import Any
+
+from prometheus_client import CollectorRegistry
+from prometheus_client.exposition import choose_encoder
+
+from netwatch.config import Address
+from netwatch.errors import InputError
+
+MOST_CLIENTS = 64
+_LOCAL_HOST = re.compile(r"(localhost\.?|[\d.]*|\[[\da-f:.]+\])(:\d+)?", re.IGNORECASE)
+
+Check = Callable[[], str | None]  # what is wrong, if anything
+
+
+class WebServer(socketserver.ThreadingTCPServer):
+    allow_reuse_address = daemon_threads = True
+    request_queue_size = MOST_CLIENTS
+
+    def __init__(self, address: Address, registry: CollectorRegistry, checks: dict[str, Check]) -> None:
+        self.registry, self.checks = registry, checks
+        self.is_local = ipaddress.ip_address(address.host).is_loopback
+        self.address_family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+        self._room = threading.Semaphore(MOST_CLIENTS)
+        try:
+            super().__init__((address.host, address.port), _Handler)
+        except OSError as error:
+            raise InputError(f"cannot listen on {address}: {error.strerror}; choose another with --listen") from error
+        threading.Thread(target=self.serve_forever, args=[60], name="web", daemon=True).start()
+
+    def verify_request(self, request: Any, client_address: Any) -> bool:
+        return self._room.acquire(blocking=False)
+
+    def finish_request(self, request: Any, client_address: Any) -> None:
+        try:
+            super().finish_request(request, client_address)
+        except OSError:
+            pass  # the client went away
+        finally:
+            self._room.release()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: WebServer
+    server_version, sys_version, timeout = "netwatch", "", 10
+
+    def do_GET(self) -> None:
+        path = self.path.partition("?")[0]
+        # Or a web page could read the incidents, by pointing a name of its own at loopback.
+        if self.server.is_local and not _LOCAL_HOST.fullmatch(self.headers.get("Host", "")):
+            self._answer(HTTPStatus.FORBIDDEN, b"on loopback, ask for localhost or for an address\n")
+        elif path == "/metrics":
+            encode, content_type = choose_encoder(self.headers.get("Accept", ""))
+            self._answer(HTTPStatus.OK, encode(self.server.registry), content_type)
+        elif path in self.server.checks:
+            fault = self.server.checks[path]()
+            self._answer(HTTPStatus.SERVICE_UNAVAILABLE if fault else HTTPStatus.OK, f"{fault or 'ok'}\n".encode())
+        else:
+            self._answer(HTTPStatus.NOT_FOUND, f"netwatch serves /metrics, {', '.join(self.server.checks)}\n".encode())
+
+    do_HEAD = do_GET
+
+    def _answer(self, status: HTTPStatus, body: bytes, content_type: str = "text/plain; charset=utf-8") -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(body)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Scrapes would fill the journal."""

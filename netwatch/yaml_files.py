@@ -1,0 +1,73 @@
+"""Reads the YAML files that users write."""
+
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from netwatch.errors import InputError
+
+LARGEST_FILE = 1 << 20
+Shape = TypeVar("Shape")
+
+
+class Strict(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    pass
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Reads every value as text, since YAML would take an address such as 1:2:3:4:5:6:7:8 for a number."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key.value, str) and key.value in seen:
+                raise yaml.MarkedYAMLError(problem=f"{key.value!r} is given twice", problem_mark=key.start_mark)
+            seen.add(key.value if isinstance(key.value, str) else None)
+        return super().construct_mapping(node, deep)
+
+
+def read_yaml(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            text = file.read(LARGEST_FILE + 1)
+        if len(text) > LARGEST_FILE:
+            raise InputError(f"{path} is larger than {LARGEST_FILE:,} bytes")
+        return yaml.load(text, _TextLoader)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def validated(document: Any, shape: type[Shape], path: Path | None) -> Shape:
+    """A type that msgspec does not know is made from its text. An error names the place in the file."""
+    try:
+        return msgspec.convert(document, shape, strict=False, dec_hook=_from_text)
+    except msgspec.ValidationError as error:
+        message = str(error)
+        steps = re.findall(r"\w+", message.partition(" - at `$")[2]) + re.findall(r"unknown field `(.*?)`", message)
+        line = f", line {_line_of(path, steps)}" if path and path.is_file() else ""
+        raise InputError(f"{path}{line}: {message.replace('`$.', '`')}") from error
+
+
+def _from_text(kind: type, value: Any) -> Any:
+    if not isinstance(value, str):
+        raise TypeError("expected a single value")
+    try:
+        return kind(value)
+    except InputError as error:
+        raise ValueError(str(error)) from error
+
+
+def _line_of(path: Path, steps: list[str]) -> int:
+    """Of the deepest of these keys and indexes that the file has."""
+    node = named = yaml.compose(path.read_bytes(), _TextLoader)
+    for step in steps:
+        if isinstance(node, yaml.MappingNode):
+            named, node = next(((key, value) for key, value in node.value if key.value == step), (named, None))
+        elif isinstance(node, yaml.SequenceNode) and step.isdigit() and int(step) < len(node.value):
+            named = node = node.value[int(step)]
+    return named.start_mark.line + 1 if named else 1
