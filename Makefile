@@ -32,6 +32,7 @@ measure-detector: lab
 
 sample: .venv/installed-dev
 	$(BIN)/python -m training.sample
+	$(BIN)/python -m training.measurements
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -110,7 +110,7 @@ def pcap_bytes(packets, link_type=1, order="<", nano=False):
 
 
 def rows_of(observed):
-    for records, features, _ in observed:
+    for records, features, *_ in observed:
         columns = {
             name: [column.names[code] for code in column.codes] if isinstance(column, Categorical) else column.tolist()
             for name, column in features.items()

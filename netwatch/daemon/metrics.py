@@ -68,14 +68,16 @@ def _incidents(views: Sequence[View], home_networks: Sequence[Network]) -> Itera
     severities = Counter(incident.severity for incident in current)
     yield from gauge("open_incidents", "Incidents still going on.", {s: severities[s] for s in SEVERITIES}, "severity")
 
-    def labels(each: Incident) -> tuple[str, ...]:
-        is_inside = any(source.address in network for source in each.sources for network in home_networks)
-        origin = "inside" if is_inside else "outside"
-        return each.id, each.category, each.kind, each.severity, origin, each.source or "many", each.target or "many"
+    def is_inside(incident: Incident) -> bool:
+        return any(each.address in network for each in incident.sources for network in home_networks)
 
-    worst = sorted(current, key=lambda each: (-SEVERITIES.index(each.severity), -each.packets))[:MOST_INCIDENTS_NAMED]
+    placed = [(each, "inside" if is_inside(each) else "outside") for each in current]
+    placed.sort(key=lambda pair: (-SEVERITIES.index(pair[0].severity), pair[1], -pair[0].packets))
     names = "id", "category", "kind", "severity", "origin", "source", "target"
-    named = {labels(each): each.connections for each in worst}
+    named = {
+        (i.id, i.category, i.kind, i.severity, origin, i.source or "many", i.target or "many"): i.connections
+        for i, origin in placed[:MOST_INCIDENTS_NAMED]
+    }
     yield from gauge("open_incident_connections", "Connections of each of the worst open incidents.", named, *names)
 
 

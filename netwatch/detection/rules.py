@@ -1,5 +1,6 @@
 """The detection policy, as written in rules/detection.yaml and changed by the user's own file."""
 
+import functools
 import ipaddress
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time
@@ -16,13 +17,15 @@ DEFAULT_RULES = Path(__file__).parent.parent / "rules" / "detection.yaml"
 Severity = Literal["low", "medium", "high"]
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=30 * 86400)]
 
+_parsed = functools.lru_cache(4096)(ipaddress.ip_address)
+
 
 class Network:
     def __init__(self, text: str) -> None:
         self._network = ipaddress.ip_network(text, strict=False)
 
     def __contains__(self, address: str) -> bool:
-        return ipaddress.ip_address(address) in self._network
+        return _parsed(address) in self._network
 
 
 class Deadline:
