@@ -141,3 +141,11 @@ def test_later_records_of_the_same_connections_do_not_crowd_out_their_verdicts()
         judged([attempt(10 * port, "probe", port=port)], detector=detector)
         judged([attempt(10 * port + 5, "probe", port=port, packets=3)], detector=detector, stage=records.CHANGED)
     assert [(each.connections, each.packets) for each in detector.findings().incidents] == [(12, 36)]
+
+
+def test_a_flood_from_made_up_addresses_does_not_list_the_victims_clients_as_its_sources():
+    flood = [attempt(n / 1000, "dos", source=100 + n) for n in range(5000)]
+    retries = [attempt(n / 10, "dos", source=5) for n in range(10)]
+    heavy = [attempt(n / 100, "dos", source=6) for n in range(400)]
+    (found,), _ = incidents(flood + retries + heavy)
+    assert [each.address for each in found.sources] == ["0.0.0.6"]

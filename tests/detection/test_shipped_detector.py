@@ -95,6 +95,25 @@ def test_guessing_ftp_passwords():
     assert found(ftp_guessing()) == [("r2l", "password_guessing", A, B)]
 
 
+def test_a_scan_does_not_hide_the_guessing_that_follows():
+    guessing = [(time + 60, frame) for time, frame in ftp_guessing()]
+    assert [kind for _, kind, *_ in found([*port_scan(count=1000), *guessing])] == ["port_scan", "password_guessing"]
+
+
+def test_a_monitor_that_reads_the_ssh_banner_is_no_guesser():
+    checks = [Dialogue(sport=40000 + n, dport=22, time=60 * n).open() for n in range(60)]
+    packets = [
+        p for each in checks for p in each.server("PA", b"SSH-2.0-a\r\n").client("PA", b"SSH-2.0-b\r\n").close().packets
+    ]
+    flows = exported([batch(packets)], 1, np.random.default_rng(0))
+    assert (found(packets), analyze([flows], limits=SMALL).incidents) == ([], ())
+
+
+def test_a_reflected_flood_from_a_few_hundred_servers():
+    frames = [bytes(datagram(f"10.{n // 200}.{n % 200}.7", B, 123, 40000, bytes(440))) for n in range(300)]
+    assert found((n / 4000, frames[n % 300]) for n in range(20000)) == [("dos", "udp_flood", None, B)]
+
+
 def test_b27_a_recursive_download_and_a_client_retrying_a_dead_port_are_no_attacks():
     packets = []
     for number in range(500):

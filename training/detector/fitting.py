@@ -16,7 +16,7 @@ from training.detector.corpus import Sampled
 from training.detector.labelling import CLASSES, NORMAL
 
 SEED = 1
-ELM = {"max_hidden": 192, "generations": 60, "reweighted": True}
+SETTINGS = {"elm": {"max_hidden": 192, "generations": 60, "reweighted": True}, "mlp": {"hidden": 48, "epochs": 250}}
 LASTING_SECONDS, LASTING_PACKETS = 60, 100
 SHAPE = ("protocol_type", "carrier", "src_packets_per_second", "src_mean_bytes", "dst_mean_bytes")
 CREDIT = (
@@ -32,7 +32,7 @@ def fit(parts: list[Sampled]) -> Ensemble:
         table,
         Categorical(codes, CLASSES),
         seed=SEED,
-        elm=ELM,
+        settings=SETTINGS,
         sample_weight=np.concatenate([part.weights for part in parts]),
     )
     # From real traffic only, since the generated scenes dwell on what is unusual.
@@ -43,7 +43,8 @@ def fit(parts: list[Sampled]) -> Ensemble:
         if name in PHRASES and not isinstance(column, Categorical)
     }
     novelty = _novelty_of_lasting(model, take(table, codes == NORMAL))
-    return dataclasses.replace(model, about={"training_data": CREDIT, "usual": usual}, novelty_scorer=novelty)
+    about = {"training_data": CREDIT, "usual": usual}
+    return dataclasses.replace(model, about=about, novelty_scorer=novelty, drift_scorer=model.novelty_scorer)
 
 
 def _novelty_of_lasting(model: Ensemble, normal: Table) -> Novelty:

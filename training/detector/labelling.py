@@ -71,7 +71,8 @@ def _only_evident(codes: Array, connections: Array, table: Table) -> Array:
     trickling = (f["unanswered_segments"] >= 2) & (f["duration_seconds"] >= 20)
     held, sampled = (f["held_open"] != 0) & ((f["fruitless"] != 0) | trickling), f["sampling"] > 1
     crowded = np.maximum(f["target_count"], f["count"]) >= np.where(sampled, 30, 150)
-    crowded |= (connections["outcome"] == records.REPLY_ONLY) & (f["source_count"] >= 150) & ~sampled
+    unasked = f["source_count"] >= np.where((f["dst_packets"] >= 10) & (f["dst_mean_bytes"] >= 400), 30, 150)
+    crowded |= (connections["outcome"] == records.REPLY_ONLY) & unasked & ~sampled
     replied = (connections["protocol"] == TCP) & (connections["outcome"] == records.COMPLETED)
     repeated = (f["session_count"] >= 6) & f["closed"] & (cast(Categorical, table["login_service"]).codes > 0)
     host_rate, own_rate = f["count"] / (f["host_seconds"] + 0.01), f["pair_count"] / (f["pair_seconds"] + 0.01)

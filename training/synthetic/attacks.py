@@ -70,6 +70,18 @@ def port_scan(scene: Scene) -> None:
     _scan(scene, targets, style, scene.scale(0.002, 0.3), unclear=12 * len(hosts))
 
 
+def _after_a_scan(scene: Scene, attacker: Address, host: Address) -> float:
+    """Attacks often begin with one. Returns when the rest may start."""
+    if not scene.chance(0.35):
+        return 0
+    ports, finds = scene.sample(range(1025, 10000), scene.size(50, 1000)), scene.choice(["closed", "filtered"])
+    for time, port in zip(scene.times(0, scene.scale(50, 5000), len(ports)), ports, strict=True):
+        source, target = scene.client(attacker), Endpoint(host, port)
+        probe(scene, time, source, target, "syn", finds)
+        scene.label(source, target, "probe")
+    return time + scene.scale(3, 500)
+
+
 def sweep(scene: Scene) -> None:
     style, worldwide = scene.choice([*STYLES[:7], "ping", "ping", "ping"]), scene.chance(0.3)
     count = scene.size(150 if worldwide else 30, 1500)
@@ -108,13 +120,15 @@ def syn_flood(scene: Scene) -> None:
         Endpoint(scene.host(), scene.choice(SERVICE_PORTS)),
         scene.choice([0, SYN | ACK, SYN | ACK, RST | ACK]),
     )
-    backlog, resets = scene.choice([128, 10**6]), scene.chance(0.2)
+    backlog, resets, bystander = scene.choice([128, 10**6]), scene.chance(0.2), scene.host()
     if scene.chance(0.4):
         normal.busy_server(scene, victim)
     for number, (time, source, target) in enumerate(_flood_ends(scene, victim, _flood_sources(scene))):
         sequence = scene.attempt(time, source, target, answer if number < backlog else 0)
         if resets and answer & SYN:  # the host whose address was used knows nothing of it
             scene.wire.tcp(time + 0.002, source, target, RST, (sequence, 0))
+        if number % 50 == 0 and target == victim:  # meanwhile, someone retries another service of the victim's
+            scene.failed_connect(time, scene.client(bystander), Endpoint(victim.address, 5433), refused=True)
 
 
 def udp_flood(scene: Scene) -> None:
@@ -181,8 +195,9 @@ def single_flow_flood(scene: Scene) -> None:
 
 def password_guessing(scene: Scene) -> None:
     guesser, server = scene.host(), Endpoint(scene.host(), scene.choice(list(DIALOGUES)))
-    per_connection, rate = scene.choice([1, 1, 3, scene.size(4, 30)]), scene.scale(0.06, 20)
-    for number, time in enumerate(scene.times(0, rate, scene.size(30, 300) // per_connection + 10)):
+    per_connection, rate = scene.choice([1, 1, 3, scene.size(4, 30)]), scene.scale(0.04, 20)
+    start = _after_a_scan(scene, guesser, server.address)
+    for number, time in enumerate(scene.times(start, rate, scene.size(30, 300) // per_connection + 10)):
         source = scene.client(guesser)
         log_in(scene, time, source, server, per_connection, succeeds=False)
         scene.label(source, server, "r2l" if number * per_connection >= 8 else TOO_EARLY)
@@ -198,7 +213,7 @@ def guessing_in_long_sessions(scene: Scene) -> None:
 def ssh_guessing(scene: Scene) -> None:
     guesser, server, shape = scene.host(), Endpoint(scene.host(), 22), scene.getrandbits(32)
     per_connection = scene.choice([1, 1, 1, 3, 6])
-    for time in scene.times(0, scene.scale(0.004, 5), scene.size(20, 150)):
+    for time in scene.times(_after_a_scan(scene, guesser, server.address), scene.scale(0.004, 5), scene.size(20, 150)):
         source = scene.client(guesser)
         ssh_session(scene, time, source, server, shape, per_connection, succeeds=False)
         scene.label(source, server, "r2l")
@@ -208,13 +223,14 @@ def reflection(scene: Scene) -> None:
     """Large answers from many servers, to questions that the victim never asked."""
     victim, port, size = scene.host(), scene.choice([19, 53, 123, 389, 1900, 11211]), scene.size(400, 1400)
     servers, victim_port = (
-        [Endpoint(scene.host(), port) for _ in range(scene.size(200, 3000))],
-        scene.choice([0, 44444]),
+        [Endpoint(scene.host(), port) for _ in range(scene.size(50, 3000))],
+        scene.choice([0, 44444, 44444]),
     )
-    for number, time in enumerate(scene.times(0, scene.scale(1000, 100000), scene.size(1000, 5000))):
+    count = scene.size(3000, 20000) if victim_port else scene.size(1000, 5000)
+    for number, time in enumerate(scene.times(0, scene.scale(1000, 100000), count)):
         server, target = scene.choice(servers), Endpoint(victim, victim_port) if victim_port else scene.client(victim)
         scene.wire.udp(time, server, target, size)
-        scene.label(server, target, "dos" if number >= 200 else TOO_EARLY)
+        scene.label(server, target, "dos" if victim_port or number >= 200 else TOO_EARLY)
 
 
 def held_connections(scene: Scene) -> None:
@@ -265,5 +281,5 @@ SCENES: tuple[Callable[[Scene], None], ...] = (
         single_flow_flood,
         reflection,
     ),
-    *(held_connections, held_connections, password_guessing, password_guessing),
+    *(held_connections, held_connections, password_guessing, password_guessing, password_guessing, ssh_guessing),
 )

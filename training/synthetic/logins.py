@@ -6,6 +6,12 @@ from training.synthetic.wire import Endpoint
 # Port: the greeting, an attempt's exchange up to the verdict, the refusal and the acceptance.
 DIALOGUES = {
     21: (b"220 FTP ready\r\n", [b"USER amy\r\n", b"331 Password\r\n", b"PASS x\r\n"], b"530 No\r\n", b"230 In\r\n"),
+    23: (
+        b"\xff\xfd\x18Linux\r\nlogin: ",
+        [b"amy\r\n", b"Password: ", b"x\r\n"],
+        b"Login incorrect\r\nlogin: ",
+        b"\r\n$ ",
+    ),
     110: (b"+OK POP3\r\n", [b"USER amy\r\n", b"+OK\r\n", b"PASS x\r\n"], b"-ERR No\r\n", b"+OK In\r\n"),
     80: (
         b"",
@@ -28,6 +34,8 @@ def log_in(scene: Scene, time: float, client: Endpoint, server: Endpoint, failur
     for verdict in [refusal] * failures + [acceptance] * succeeds:
         for number, line in enumerate(attempt):
             session.send((CLIENT, SERVER)[number % 2], line)
+            if number % 2 and acknowledges:
+                session.acknowledge(CLIENT)
         session.time += delay
         session.send(SERVER, verdict)
         if acknowledges:

@@ -95,7 +95,8 @@ def outage(scene: Scene) -> None:
 
 def monitor(scene: Scene) -> None:
     own, hosts = scene.host(), scene.neighbours(scene.size(3, 200))
-    period, down = scene.scale(5, 300), set(scene.sample(hosts, int(len(hosts) * scene.uniform(0, 0.15))))
+    period, absent = scene.scale(5, 300), int(len(hosts) * scene.uniform(0, 0.15))
+    down = set(hosts[: min(absent, 8)] if scene.chance(0.4) else scene.sample(hosts, absent))
     ports, resets, pings = scene.sample(SERVICE_PORTS, scene.randint(0, 4)), scene.chance(0.5), scene.chance(0.6)
     for cycle in range(max(2, 400 // len(hosts))):
         for time, host in zip(scene.times(cycle * period, scene.scale(2, 500), len(hosts)), hosts, strict=True):
@@ -234,6 +235,20 @@ def polling(scene: Scene) -> None:
         session.close()
 
 
+def banner_checks(scene: Scene) -> None:
+    """A monitor reads a server's greeting, says little or nothing, and leaves."""
+    own, port = scene.host(), scene.choice([22, 22, 22, 21, 23, 25, 110])
+    period, size = scene.scale(1 if port == 22 else 50, 600), scene.choice([scene.size(15, 100), scene.size(15, 1200)])
+    exchanges, resets, server = scene.randint(0, 2), scene.chance(0.3), Endpoint(scene.host(), port)
+    for number in range(scene.size(15, 200)):
+        session = TcpSession(scene, number * period, scene.client(own), server, 0.001)
+        session.send(SERVER, b"", size)
+        for exchange in range(exchanges):
+            session.send(CLIENT, b"", 20)
+            session.send(SERVER, b"", 25 * (port != 22 or exchange))
+        session.close(resets)
+
+
 def repeated_requests(scene: Scene) -> None:
     """A program that asks one server for little, over a new connection each time, and may linger on it."""
     client, server = scene.host(), Endpoint(scene.host(), scene.choice([80, 80, 443, 443, 3128, 5432, 8080, 9100]))
@@ -262,4 +277,5 @@ SCENES: tuple[Callable[[Scene], None], ...] = (
     *(dead_service, dead_service, retry_burst, outage, monitor, monitor, health_checks, traceroute, passive_ftp),
     *(streams, collector, collector, idle_connections, connection_pool),
     *(mistyped_passwords, ssh_automation, ssh_automation, polling, repeated_requests, latency_survey),
+    *(banner_checks, banner_checks),
 )
