@@ -52,7 +52,7 @@ class Bandwidth:
             self._first = int(clocks.min())
         self._offset, horizon = offset, now // SECOND
         seconds = np.concatenate([self._seconds, seconds[:count], [horizon]])
-        self._seconds, which = np.unique(seconds, return_inverse=True)
+        self._seconds, which = _distinct(seconds)
         changes, self._changes = np.concatenate([self._changes, changes[:count], [0]]), np.zeros_like(self._seconds)
         np.add.at(self._changes, which, changes)
         if len(self._seconds) > MOST_CHANGES:  # the furthest records end early
@@ -83,6 +83,16 @@ class Bandwidth:
             rows["end"] = np.minimum(rows["clock"] + SECOND, self._last) - self._offset
             rows["clock"] -= passed_over[run] * SECOND
             yield rows
+
+
+def _distinct(seconds: Array) -> tuple[Array, Array]:
+    """In order, and the place of each second among them. Many that lie close together need no sorting."""
+    first = seconds.min()
+    if seconds.max() - first > len(seconds):
+        return np.unique(seconds, return_inverse=True)
+    seconds = seconds - first
+    is_there = np.bincount(seconds) > 0
+    return first + np.flatnonzero(is_there), (np.cumsum(is_there) - 1).take(seconds)
 
 
 @kernel

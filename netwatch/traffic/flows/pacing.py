@@ -18,7 +18,7 @@ from netwatch.traffic.flows.rhythm import LONGEST_PAUSE, LONGEST_SPAN, Rhythm
 from netwatch.units import SECOND
 
 SHORTEST_WAIT, LONGEST_WAIT = SECOND, 2 * SECOND
-MOST_HELD = 1 << 17
+MOST_HELD = 1 << 17  # a power of two
 FASTEST_PACE = 4  # of the clock against the wall time, once a reserve of LONGEST_SPAN is used up
 
 
@@ -89,8 +89,8 @@ class Pacer:
         delays = starts[going] - starts[leaders]
         ages = ages[leaders]
         places = np.clip(span - ages % (span + 1) + delays * (abs(delays) <= TOGETHER), 0, span)
-        order = np.lexsort((delays, places))
-        flows, clocks = self._flows.take(going[order]), self._clock + places[order]
+        order = _in_order(places, delays)
+        flows, clocks = as_bytes(self._flows).take(going[order]).view(FLOW), self._clock + places[order]
         own_spans = np.maximum(own_spans[leaders], SHORTEST_WAIT)
         replays = self.now + (own_spans - ages % (own_spans + 1))[order]
         self._clock, self._held = self._clock + span, len(staying)
@@ -120,3 +120,8 @@ class Pacer:
         borrowed = min(max(wanted - passed, 0), self._reserve)
         self._reserve -= borrowed
         return passed + borrowed
+
+
+def _in_order(places: Array, delays: Array) -> Array:
+    """By place, then the delay's sign, then arrival. Sorting one number is many times faster than `lexsort`."""
+    return np.sort((4 * places + np.sign(delays)) * MOST_HELD + np.arange(len(places))) & MOST_HELD - 1

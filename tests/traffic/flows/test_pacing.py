@@ -39,7 +39,7 @@ def continuous(flows):
 
 
 def run_live(flows, arrivals, linger=5 * SECOND):
-    """Silences are crossed in longer steps."""
+    """Each silence is crossed in one step."""
     order = np.argsort(arrivals, kind="stable")
     flows, arrivals = flows[order], arrivals[order]
     tracker, detector = Tracker(SMALL), Detector(CLASSIFIER, RULES, SMALL.connections)
@@ -56,8 +56,8 @@ def run_live(flows, arrivals, linger=5 * SECOND):
         changes = detector.changes(tracker.clock)
         result.opened |= {(each.kind, each.source, each.target): now for each in changes.new}
         result.closed |= {each.kind: now for each in changes.updated if each.status == "closed"}
-        is_silent = 0 < due < len(flows) and now > arrivals[due - 1] + 5 * SECOND
-        now, sent = now + max(TICK, (int(arrivals[due]) - now) // 2 if is_silent else 0), due
+        is_silent = due < len(flows) and (due == 0 or now > arrivals[due - 1] + 3 * SECOND)
+        now, sent = max(now + TICK, int(arrivals[due]) - TICK if is_silent else 0), due
     result.records, result.clock = np.concatenate(result.records), tracker.clock
     result.firsts = result.records[result.records["stage"] & records.FIRST != 0]
     return result
@@ -103,11 +103,11 @@ def test_the_sample_gives_the_incidents_that_it_gives_offline(office, exporter):
     assert set(run_live(office, exporter(office)).opened) == offline(office)
 
 
-@pytest.mark.parametrize("exporter", [bursty, continuous])
-def test_harmless_captures_give_the_incidents_that_they_give_offline(data, exporter):
+def test_harmless_captures_give_the_incidents_that_they_give_offline(data):
     for path in expected_captures(data / "benign"):
         flows = flows_of(path)
-        assert set(run_live(flows, exporter(flows), linger=3 * SECOND).opened) == offline(flows), path.name
+        live = [set(run_live(flows, exporter(flows), 3 * SECOND).opened) for exporter in (bursty, continuous)]
+        assert live == [offline(flows)] * 2, path.name
 
 
 @pytest.mark.parametrize("skew", [-20 * 365 * 24 * HOUR, 0, 10 * 365 * 24 * HOUR])
