@@ -150,7 +150,7 @@ def _joined(first: Sequence[Any], second: Sequence[Any]) -> tuple[Any, ...]:
 
 def _read(path: Path) -> Config:
     """Its paths count from its own folder."""
-    config = validated(_without_empty_keys(read_yaml(path) or {}), Config, path)
+    config = validated(_as_yaml_means_it(read_yaml(path) or {}), Config, path)
 
     def beside(other: Path | None) -> Path | None:
         return other and path.absolute().parent / other
@@ -165,13 +165,15 @@ def _read(path: Path) -> Config:
     )
 
 
-def _without_empty_keys(document: Any, shape: Any = Config) -> Any:
-    """A known key with nothing under it keeps its default."""
+def _as_yaml_means_it(document: Any, shape: Any = Config) -> Any:
+    """A known key with nothing under it keeps its default, and a switch may be yes, no, on or off."""
+    if shape is bool and isinstance(document, str):
+        return {"yes": True, "on": True, "no": False, "off": False}.get(document.lower(), document)
     if not isinstance(document, dict) or not hasattr(shape, "__struct_fields__"):
         return document
     known = shape.__annotations__
     return {
-        key: _without_empty_keys(value, known.get(key))
+        key: _as_yaml_means_it(value, known.get(key))
         for key, value in document.items()
         if key not in known or value not in ("", "~", "null")
     }

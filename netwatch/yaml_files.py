@@ -56,6 +56,8 @@ def validated(document: Any, shape: type[Shape], path: Path | None) -> Shape:
 def _from_text(kind: type, value: Any) -> Any:
     if not isinstance(value, str):
         raise TypeError("expected a single value")
+    if "\0" in value:
+        raise ValueError("a NUL character has no place here")
     try:
         return kind(value)
     except InputError as error:

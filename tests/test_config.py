@@ -19,7 +19,7 @@ def test_the_defaults_listen_on_loopback_and_contact_nobody():
 
 def test_options_join_the_files_inputs_and_paths_count_from_its_folder(tmp_path):
     text = """
-        capture: {interfaces: [eth0], capacity: 2.5G, promiscuous: false}
+        capture: {interfaces: [eth0], capacity: 2.5G, promiscuous: No}
         probes: {targets: [1:2:3:4:5:6:7:8]}
         flows: {sampling_rates: {default: 10, "2001:DB8::1": 100}}
         detection: {rules: own.yaml}
@@ -44,6 +44,7 @@ def test_options_join_the_files_inputs_and_paths_count_from_its_folder(tmp_path)
         ("capture: {capacity: fast}", "'fast' is not a rate"),
         ("flows: {sampling_rates: {router: 10}}", "router.*flows"),
         ("incidents: {alertmanagers: ['file:///etc']}", "such as http"),
+        ('logs: ["a\\0b"]', "NUL"),
         ("version: 2", "version"),
         ("logs: [a]\nlogs: [b]", "given twice"),
         ("- a", "Expected `object`"),

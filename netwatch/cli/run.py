@@ -1,5 +1,6 @@
 """`netwatch run` and `netwatch check`"""
 
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,6 +34,7 @@ def run(
     state_dir: StateDirectory = None,
 ) -> None:
     """Watch interfaces, flow exports, logs and probes, and serve metrics, until stopped."""
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the daemon takes it; the files are yet to be read anyway
     options = _options(config, interfaces, targets, collectors, listen, state_dir)
 
     from netwatch.daemon.service import Daemon

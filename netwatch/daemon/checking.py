@@ -1,5 +1,6 @@
 """Finds what would stop the daemon from starting, without disturbing one that runs."""
 
+import contextlib
 import errno
 import os
 import socket
@@ -10,6 +11,7 @@ from netwatch.config import Address, Config
 from netwatch.daemon.settings import load_settings
 from netwatch.errors import InputError
 from netwatch.sources.interfaces.capture import check_capture
+from netwatch.sources.logs.following import FollowedLog
 from netwatch.sources.probes.prober import Prober
 from netwatch.state import daemon_state_directory
 from netwatch.wording import counted
@@ -30,12 +32,18 @@ def check_all(config: Config) -> Iterator[str]:
         check_capture(config.capture.interfaces, config.capture.filter)
         yield f"capture on {', '.join(config.capture.interfaces)}"
     for path in config.logs:
-        if os.access(path, os.F_OK) and not os.access(path, os.R_OK):
-            raise InputError(f"cannot read {path}: add this user to the file's group")
+        with contextlib.closing(FollowedLog(path)) as log:
+            log.open()
         yield f"following {path}"
-    for path in filter(None, [daemon_state_directory(config.state_dir), config.incidents.eve]):
-        _check_writable(path)
-        yield f"writing {path}"
+    directory = daemon_state_directory(config.state_dir).absolute()
+    _check_folder(next(each for each in (directory, *directory.parents) if os.access(each, os.F_OK)), directory)
+    yield f"writing {directory}"
+    if eve := config.incidents.eve:
+        if not os.access(eve, os.F_OK):
+            _check_folder(eve.parent, eve)
+        elif eve.is_dir() or not os.access(eve, os.W_OK):
+            raise InputError(f"cannot write {eve}: it is not a file that this user may write")
+        yield f"writing {eve}"
 
 
 def _check_address(address: Address, kind: int) -> None:
@@ -47,7 +55,6 @@ def _check_address(address: Address, kind: int) -> None:
                 raise InputError(f"cannot listen on {address}: {error.strerror}") from error
 
 
-def _check_writable(path: Path) -> None:
-    nearest = next(each for each in (path.absolute(), *path.absolute().parents) if os.access(each, os.F_OK))
-    if not os.access(nearest, os.W_OK):
-        raise InputError(f"cannot write {path}: run as the service's user, or choose another place")
+def _check_folder(folder: Path, wanted: Path) -> None:
+    if not (os.access(folder, os.W_OK) and folder.is_dir()):
+        raise InputError(f"cannot write {wanted}: {folder} is not a folder that this user may write")

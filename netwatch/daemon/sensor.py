@@ -4,7 +4,7 @@ import threading
 import time
 from collections import Counter, deque
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,11 @@ SECONDS_BETWEEN_VIEWS = 0.4
 WORK_PER_VIEW = 8  # times what a view took, so that many open incidents cannot starve the pipeline
 DRIFT_SAMPLE, DRIFT_MEMORY, FEWEST_FOR_DRIFT = 32, 4096, 30  # connections
 UNFAMILIAR = 0.99
+STALLED_SECONDS = 20
+
+
+def is_stalled(heard_at: float) -> bool:
+    return time.monotonic() - heard_at > STALLED_SECONDS
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,12 @@ class Sensor(threading.Thread):
         self._link: float | None = None
         self._sampled: Table = {}
         self._unfamiliar: deque[bool] = deque(maxlen=DRIFT_MEMORY)
-        self.view = self._view(())
+        self._latest = self._view(())
+
+    @property
+    def view(self) -> View:
+        """What a stalled pipeline last saw says nothing of the present."""
+        return replace(self._latest, health=TrafficHealth()) if is_stalled(self.heard_at) else self._latest
 
     def run(self) -> None:
         due, clock = 0.0, 0
@@ -107,7 +117,7 @@ class Sensor(threading.Thread):
             self._publish(changes)  # before the view, so that no metric names an incident that is not stored
         self._opened = self._opened + Counter(incident.category for incident in changes.new)
         self._judge_health(clock)
-        self.view = self._view(changes.open)
+        self._latest = self._view(changes.open)
 
     def _judge_health(self, clock: int) -> None:
         self._began = self._began or clock

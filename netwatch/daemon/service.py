@@ -16,7 +16,7 @@ from netwatch.config import Options
 from netwatch.daemon.inputs import Inputs
 from netwatch.daemon.learned import Learned
 from netwatch.daemon.metrics import DaemonCollector, Status
-from netwatch.daemon.sensor import Sensor
+from netwatch.daemon.sensor import Sensor, is_stalled
 from netwatch.daemon.settings import load_settings
 from netwatch.daemon.situation import FORECAST_STEP_SECONDS, Situation
 from netwatch.daemon.systemd import notify
@@ -30,7 +30,6 @@ from netwatch.wording import counted, duration
 
 log = logging.getLogger(__name__)
 
-STALLED_SECONDS = 20
 CLOCK_STEP_SECONDS = 2
 FLUSH_SECONDS = 2.5
 SAVE_SECONDS = 60
@@ -132,8 +131,10 @@ class Daemon:
         try:
             config = self._options.load()
             settings = load_settings(config, self._inputs.own_networks())
+            if not (settings.targets or self._sensors):
+                raise InputError("nothing would be left to watch, since other inputs need a restart")
             self._situation.use(settings)
-        except InputError as error:
+        except Exception as error:  # whatever is wrong with the new files, the daemon must go on
             log.error("not reloaded, so the old settings stay: %s", error)
             self._reloaded = False
         else:
@@ -156,7 +157,7 @@ class Daemon:
         self._save()
 
     def _judge(self) -> None:
-        self._situation.judge([sensor.view.health for sensor in self._sensors if not _is_stalled(sensor.heard_at)])
+        self._situation.judge([sensor.view.health for sensor in self._sensors])
         self._judged_at = time.monotonic()
 
     def _save(self) -> None:
@@ -172,7 +173,7 @@ class Daemon:
 
     def _fault(self) -> str | None:
         beats = {f"the pipeline {each.name}": each.heard_at for each in self._sensors} | {"scoring": self._judged_at}
-        return next((f"{name} has stalled" for name, at in beats.items() if self._is_running and _is_stalled(at)), None)
+        return next((f"{name} has stalled" for name, at in beats.items() if self._is_running and is_stalled(at)), None)
 
     def _unreadiness(self) -> str | None:
         return self._fault() if self._is_running else "starting"
@@ -181,7 +182,3 @@ class Daemon:
         outputs = self._announcer.status() | {"state": self._saved.status()}
         rules, reloads = self._settings.rules, (self._reloaded, self._reloaded_at)
         return Status(self._sensors, self._situation, rules.home_networks, outputs, *reloads, self._clock_steps)
-
-
-def _is_stalled(heard_at: float) -> bool:
-    return time.monotonic() - heard_at > STALLED_SECONDS

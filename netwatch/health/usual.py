@@ -19,7 +19,7 @@ _FAST_RUN = 12  # so many samples in a row far below the usual show that it was 
 _FAR = math.log(FREE_MULTIPLES)
 _FAR_BELOW = math.log(1.5)
 
-# The level is the logarithm of the usual, slack included.
+# The level is the logarithm of the usual, slack included. A restored path has no clock yet.
 PATH = np.dtype([("key", "i8"), ("clock", "i8"), ("samples", "i8"), ("fast_run", "i8"), ("level", "f8")])
 
 
@@ -64,7 +64,7 @@ def _follow(paths: Array, keys: Array, clocks: Array, round_trips: Array, usuals
 
 @inner
 def _learn(path: Record, clock: int, level: float) -> None:
-    gap, elapsed = level - path.level, min(max(clock - path.clock, 0), _LONGEST_STEP)
+    gap, elapsed = level - path.level, min(max(clock - path.clock, 0), _LONGEST_STEP) * (path.clock != 0)
     path.clock, path.fast_run = clock, path.fast_run + 1 if gap < -_FAR_BELOW and path.samples else 0
     if path.fast_run == _FAST_RUN:
         path.samples = path.fast_run = 0

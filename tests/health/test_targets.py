@@ -89,3 +89,12 @@ def test_a_dead_target_is_not_averaged_away():
     whole = rate_whole([healthy] * 999 + [dead, UNKNOWN])
     assert (whole.score, whole.cause) == (pytest.approx(50, abs=0.2), "outage")
     assert rate_whole([UNKNOWN]).level == rate_whole([]).level == "unknown"
+
+
+def test_a_reload_teaches_nothing():
+    monitor = TargetMonitor(SCORER, ["a"])
+    monitor.observe({"a": probes([100] * 1000, first=10**6)})
+    for second in range(1000, 1020):
+        monitor.set_targets(["a"])
+        monitor.observe({"a": probes([190], first=10**6 + second)})
+    assert monitor.targets((10**6 + 1020) * SECOND)["a"].usual_round_trip_seconds < 0.103

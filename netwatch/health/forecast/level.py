@@ -31,6 +31,7 @@ def follow_level(level: Record, sample: float, resolution: float, plunge: float)
         level.value = level.last = level.before_last = sample
         level.age = level.side = 0
     gap, step = sample - level.value, sample - level.last
+    is_still = max(abs(step), abs(level.last - level.before_last)) < resolution
     level.despiked = max(min(sample, level.last), min(max(sample, level.last), level.before_last))
     level.before_last, level.last = level.last, sample
     level.spread = _with_distance(level.spread, abs(gap), level.samples, resolution)  # about the level
@@ -39,6 +40,9 @@ def follow_level(level: Record, sample: float, resolution: float, plunge: float)
 
     side = int(gap > _FAR * level.spread) - int(gap < -_FAR * level.spread)
     was_far, level.side = side == level.side, side
+    if is_still and abs(gap) > resolution:  # an early shift leaves a spread so wide that nothing seems far
+        level.value, level.age, level.side = sample, 1, 0
+        return SHIFTED
     if side == 0:
         level.age += 1
         pull = min(max(gap, -_LARGEST_PULL * level.spread), _LARGEST_PULL * level.spread)

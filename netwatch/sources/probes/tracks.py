@@ -13,7 +13,8 @@ from netwatch.sources.probes.targets import Target
 
 MOST_WAITING_RESULTS = 1024
 _ROW = struct.Struct("qq")
-_NO_ROUTE = {errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ENETDOWN, errno.EHOSTDOWN}
+# A firewall or a `prohibit` route of this host's own cuts a target off as surely as any other.
+_NO_ROUTE = {errno.ENETUNREACH, errno.EHOSTUNREACH, errno.ENETDOWN, errno.EHOSTDOWN, errno.EPERM, errno.EACCES}
 
 
 @dataclass(slots=True)

@@ -141,3 +141,8 @@ def test_real_round_trips_beat_a_rolling_median(data):
     results = [measure(path, 1) for path in atlas_files(data)[:3]]
     assert np.median([result.of_median for result in results]) <= 0.92
     assert all(0.87 <= result.coverage <= 0.93 for result in results)
+
+
+def test_an_outage_at_the_very_start_is_soon_forgotten():
+    scores = np.array([0, 0, 20, *[99.9] * 5])
+    assert forecast(30, scores, round_trips=np.full(8, 0.001)).score.value[-2:] == pytest.approx(99.9)

@@ -171,3 +171,10 @@ def test_an_icmp_error_about_one_target_does_not_touch_the_next(pinger, network,
     ping.probes.settle()
     assert (ping.status.answered, ping.status.lost) == (3, 0)
     assert (rejected.status.answered, rejected.status.lost) == (0, 4)
+
+
+def test_a_target_that_this_hosts_firewall_cuts_off_is_lost(pinger, network):
+    network("nft 'table ip t { chain c { type filter hook output priority 0; ip daddr 127.0.0.1 drop; }; }'")
+    ping = pinger()
+    ping.send()
+    assert (ping.status.lost, ping.status.send_errors) == (1, 0)
