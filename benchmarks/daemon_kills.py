@@ -45,9 +45,9 @@ class Outcome:
 class Trial:
     """Every run continues with the state that the last one left."""
 
-    def __init__(self, folder: Path, seed: int = 0) -> None:
+    def __init__(self, folder: Path) -> None:
         self.outcome = Outcome()
-        self._random, self._scans = random.Random(seed), itertools.count(1)
+        self._random, self._scans = random.Random(), itertools.count(1)
         self._state, self._log, self._eve = folder / "state", folder / "conn.log", folder / "eve.json"
         self._config = folder / "netwatch.yaml"
         settings = {"state_dir": str(self._state), "logs": [str(self._log)], "incidents": {"eve": str(self._eve)}}
