@@ -176,5 +176,7 @@ def test_an_icmp_error_about_one_target_does_not_touch_the_next(pinger, network,
 def test_a_target_that_this_hosts_firewall_cuts_off_is_lost(pinger, network):
     network("nft 'table ip t { chain c { type filter hook output priority 0; ip daddr 127.0.0.1 drop; }; }'")
     ping = pinger()
-    ping.send()
-    assert (ping.status.lost, ping.status.send_errors) == (1, 0)
+    with pytest.raises(PermissionError) as refusal:
+        ping.send()
+    (track := Track(parse_target("127.0.0.1"))).failed_to_send(0, refusal.value)
+    assert (track.status.lost, track.status.send_errors) == (1, 0)
