@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 import urllib.request
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
@@ -26,13 +26,13 @@ from training.lab.__main__ import ENVIRONMENT, ISOLATED
 from training.lab.system import SCRATCH, make_private
 from training.lab.topology import Host, wait_until
 
-LOADS = {"16 flows": 16, "Ever-new ports": 1 << 30}
 LOAD_SECONDS, IDLE_SECONDS, SETTLE_SECONDS, SCRAPE_SECONDS, LONGEST_RUN_SECONDS = 10, 30, 2, 0.5, 600
 MOST_PACKETS = 100_000_000
-BURST = 1024
+FEW_FLOWS, SEGMENTS, BURST = 16, 64, 1024
+PAYLOAD = bytes(18)
 BUFFER_MEGABYTES = 64  # netwatch's default
 PORTS_OFFSET = 34
-PACKET_QDISC_BYPASS = 20
+PACKET_QDISC_BYPASS, UDP_SEGMENT = 20, 103
 DAEMON = "http://127.0.0.1:19742"
 DISCARD = "table netdev lab { chain in { type filter hook ingress device eth0 priority 0; policy drop; }; }"
 
@@ -46,21 +46,33 @@ class Result(NamedTuple):
 
 
 class Lab:
-    def __init__(self) -> None:
-        self._sender = Host(["10.0.0.1"])
-        self.receiver = Host(["10.0.0.2"], self._sender)
-        self.receiver.run("nft -f -", text=DISCARD + "\n")  # after capture; the stack's work would slow the sender
-        with self._sender.socket(socket.SOCK_DGRAM):
-            self._socket = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
-            self._socket.bind((self.receiver.name, 0))
-            self._socket.setsockopt(SOL_PACKET, PACKET_QDISC_BYPASS, 1)
-            source = self._socket.getsockname()[4]
-        self.receiver.socket(socket.SOCK_DGRAM).close()  # leaves this thread where the daemon listens
-        ether = Ether(src=source, dst=self.receiver.run("ip -brief link show eth0").split()[2])
-        self._frame = bytes(ether / IP(src=self._sender.address, dst=self.receiver.address) / UDP(chksum=0) / bytes(18))
+    """Sends frames of the smallest size. Each load returns how many went out."""
 
-    def send(self, flows: int) -> int:
-        """Returns how many packets went out."""
+    def __init__(self) -> None:
+        sender = Host(["10.0.0.1"])
+        self.receiver = receiver = Host(["10.0.0.2"], sender)
+        receiver.run("nft -f -", text=DISCARD + "\n")  # after capture; the stack's work would slow the sender
+        hardware_address = receiver.run("ip -brief link show eth0").split()[2]
+        sender.run(f"ip neighbour replace fe80::2 lladdr {hardware_address} dev {receiver.name}")
+        self._datagrams = sender.socket(socket.SOCK_DGRAM)
+        self._datagrams.setsockopt(socket.IPPROTO_UDP, UDP_SEGMENT, len(PAYLOAD))
+        self._frames = socket.socket(socket.AF_PACKET, socket.SOCK_RAW)
+        self._frames.bind((receiver.name, 0))
+        self._frames.setsockopt(SOL_PACKET, PACKET_QDISC_BYPASS, 1)
+        ether = Ether(src=self._frames.getsockname()[4], dst=hardware_address)
+        self._frame = bytes(ether / IP(src=sender.address, dst=receiver.address) / UDP(chksum=0) / PAYLOAD)
+        receiver.socket(socket.SOCK_DGRAM).close()  # leaves this thread where the daemon listens
+
+    def few_flows(self) -> int:
+        """The kernel cuts each datagram into packets before the link, which is the fastest way to send."""
+        sent, end = 0, time.monotonic() + LOAD_SECONDS
+        while time.monotonic() < end and sent < MOST_PACKETS:
+            for port in range(5000, 5000 + FEW_FLOWS):
+                sent += self._datagrams.sendto(PAYLOAD * SEGMENTS, (self.receiver.address, port)) // len(PAYLOAD)
+        return sent
+
+    def new_ports(self) -> int:
+        """Every packet is a new connection."""
         frames = np.tile(np.frombuffer(self._frame, np.uint8), (BURST, 1))
         ports = frames[:, PORTS_OFFSET : PORTS_OFFSET + 4].view(">u2")
         vectors = np.array([(frame.ctypes.data, len(frame)) for frame in frames], np.uintp)
@@ -68,9 +80,9 @@ class Lab:
         messages[:, 2], messages[:, 3] = [vector.ctypes.data for vector in vectors], 1
         sent, end = 0, time.monotonic() + LOAD_SECONDS
         while time.monotonic() < end and sent < MOST_PACKETS:
-            high, low = np.divmod(np.arange(sent, sent + BURST) % flows, 60000)
+            high, low = np.divmod(np.arange(sent, sent + BURST), 60000)
             ports[:, 0], ports[:, 1] = 1024 + low, 5000 + high
-            checked(count := LIBC.sendmmsg(self._socket.fileno(), ctypes.c_void_p(messages.ctypes.data), BURST, 0))
+            checked(count := LIBC.sendmmsg(self._frames.fileno(), ctypes.c_void_p(messages.ctypes.data), BURST, 0))
             sent += count
         return sent
 
@@ -122,10 +134,10 @@ def daemon(lab: Lab, name: str) -> Iterator[subprocess.Popen[bytes]]:
         yield process
 
 
-def measure_netwatch(lab: Lab, flows: int) -> Result:
-    with daemon(lab, f"netwatch-{flows}") as process, ThreadPoolExecutor(1) as pool:
+def measure_netwatch(lab: Lab, send: Callable[[], int]) -> Result:
+    with daemon(lab, f"netwatch-{send.__name__}") as process, ThreadPoolExecutor(1) as pool:
         before, scrapes = cpu_once_quiet(process), []
-        sending = pool.submit(lab.send, flows)
+        sending = pool.submit(send)
         while not sending.done():
             began = time.perf_counter()
             fetch("/metrics")
@@ -138,13 +150,13 @@ def measure_netwatch(lab: Lab, flows: int) -> Result:
     return Result(sending.result(), read, dropped, cpu, max(scrapes))
 
 
-def measure_nfpcapd(lab: Lab, flows: int) -> Result:
-    folder, log = SCRATCH / f"nfpcapd-{flows}", SCRATCH / f"nfpcapd-{flows}.log"
+def measure_nfpcapd(lab: Lab, send: Callable[[], int]) -> Result:
+    folder, log = SCRATCH / f"nfpcapd-{send.__name__}", SCRATCH / f"nfpcapd-{send.__name__}.log"
     folder.mkdir()
     with running(lab, f"nfpcapd -i eth0 -b {BUFFER_MEGABYTES} -w {folder}", log) as process:
         time.sleep(SETTLE_SECONDS)
         before = cpu_once_quiet(process)
-        sent = lab.send(flows)
+        sent = send()
         cpu = cpu_once_quiet(process) - before
     report = log.read_text()
     (read,) = re.findall(r"Total: Processed: (\d+)", report)
@@ -164,9 +176,9 @@ def report() -> None:
     lab = Lab()
     print("| Load | Program | Sent a second | Read | Dropped | CPU | CPU a packet read | Slowest scrape |")
     print("| --- | --- | ---: | ---: | ---: | ---: | ---: | ---: |")
-    for load, flows in LOADS.items():
+    for load, send in ((f"{FEW_FLOWS} flows", lab.few_flows), ("Ever-new ports", lab.new_ports)):
         for program, measure in (("netwatch", measure_netwatch), ("nfpcapd", measure_nfpcapd)):
-            sent, read, dropped, cpu, scrape = measure(lab, flows)
+            sent, read, dropped, cpu, scrape = measure(lab, send)
             print(
                 f"| {load} | {program} | {sent // LOAD_SECONDS:,} | {read:,} | {dropped:,} ({dropped / sent:.1%}) "
                 f"| {cpu:.1f} s | {1e6 * cpu / read:.2f} µs | {f'{1000 * scrape:.0f} ms' if scrape else ''} |",
