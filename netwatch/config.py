@@ -60,7 +60,7 @@ class Capture(Strict, frozen=True):
     interfaces: tuple[str, ...] = ()
     filter: str = ""
     promiscuous: bool = True
-    buffer_megabytes: Annotated[int, Meta(ge=4, le=2048)] = 64
+    buffer_megabytes: Annotated[int, Meta(ge=1, le=4095)] = 64
     capacity: Rate | None = None
 
 

@@ -20,7 +20,7 @@ from netwatch.health.stretches import INTERVAL
 from netwatch.pipeline import Pipeline
 from netwatch.sources.live import LiveSource
 from netwatch.traffic import records
-from netwatch.traffic.observer import Observed, Totals
+from netwatch.traffic.observer import Observed, Progress, Totals
 
 SECONDS_BETWEEN_VIEWS = 0.4
 WORK_PER_VIEW = 8  # times what a view took, so that many open incidents cannot starve the pipeline
@@ -83,16 +83,16 @@ class Sensor(threading.Thread):
         return replace(self._latest, health=TrafficHealth()) if is_stalled(self.heard_at) else self._latest
 
     def run(self) -> None:
-        due, clock = 0.0, 0
+        due, progress = 0.0, Progress()
         for observed in self._pipeline.run(self.source.batches(self.stopping)):
             self._count(observed)
-            clock, self.heard_at = observed.clock, time.monotonic()
-            self.caught_up_to = observed.tick or self.caught_up_to
+            progress, self.heard_at = observed.progress, time.monotonic()
+            self.caught_up_to = progress.tick or self.caught_up_to
             if self.heard_at >= due:
                 began = time.thread_time()
-                self._report(clock)
+                self._report(progress)
                 due = self.heard_at + max(SECONDS_BETWEEN_VIEWS, WORK_PER_VIEW * (time.thread_time() - began))
-        self._report(clock)
+        self._report(progress)
 
     def _count(self, observed: Observed) -> None:
         if self.intervals.add(observed.measurements):
@@ -103,7 +103,7 @@ class Sensor(threading.Thread):
             self._states = self._states + np.bincount(observed.records["state"][firsts], minlength=len(self._states))
             self._sampled = self._sampled or take(observed.features, firsts[:: len(firsts) // DRIFT_SAMPLE + 1])
 
-    def _report(self, clock: int) -> None:
+    def _report(self, progress: Progress) -> None:
         detector = self._pipeline.detector
         if self._sampled.keys() >= set(detector.classifier.features):
             drift = detector.classifier.drift(self._sampled)
@@ -112,11 +112,11 @@ class Sensor(threading.Thread):
         if (settings := self.settings) is not self._applied:
             self._pipeline.use(settings.classifier, settings.rules)
             self._applied = settings
-        changes = detector.changes(clock)
+        changes = detector.changes(progress.clock)
         if changes.new or changes.updated:
             self._publish(changes)  # before the view, so that no metric names an incident that is not stored
         self._opened = self._opened + Counter(incident.category for incident in changes.new)
-        self._judge_health(clock)
+        self._judge_health(progress.seconds_clock)
         self._latest = self._view(changes.open)
 
     def _judge_health(self, clock: int) -> None:

@@ -32,12 +32,19 @@ class Tick(NamedTuple):
 Input: TypeAlias = FrameBatch | FlowBatch | Tick
 
 
+class Progress(NamedTuple):
+    """The latest tick that has passed through, and where it left the clocks. All are 0 before the first."""
+
+    tick: int = 0
+    clock: int = 0
+    seconds_clock: int = 0  # of the measurements, which differs for live flows
+
+
 class Observed(NamedTuple):
     records: Array
     features: Table  # a row for each record; no columns if there is none
     measurements: Measurements
-    tick: int | None  # the latest tick before all of this
-    clock: int  # the pipeline's, at that tick
+    progress: Progress
 
 
 @dataclass(frozen=True)
@@ -76,7 +83,7 @@ class Observer:
         self._decoder = Decoder()
         self._tracker = Tracker(self._limits, all_finals)
         self._flows = FlowTracker(self._tracker, live_flows)
-        self._ticked = self._flows if live_flows else self._tracker
+        self._live_flows = live_flows
         self._extractor = FeatureExtractor(self._limits.connections, features)
 
     def want(self, features: Sequence[str]) -> None:
@@ -90,18 +97,19 @@ class Observer:
         return in_background(map(self._with_features, in_background(self._track(in_background(inputs)))))
 
     def _track(self, inputs: Iterable[Input]) -> Iterator[Observed]:
-        clock, tick = 0, None
+        progress = Progress()
         for item in chain(inputs, [None]):
             for records, measurements in self._observations(item):
-                yield Observed(records, {}, measurements, tick, clock)
+                yield Observed(records, {}, measurements, progress)
             if isinstance(item, Tick):
-                clock, tick = self._tracker.clock, item.time
+                clock = self._tracker.clock
+                progress = Progress(item.time, clock, self._flows.seconds_clock if self._live_flows else clock)
 
     def _observations(self, item: Input | None) -> Iterator[Observations]:
         if item is None:
             return chain(self._flows.finish(), self._tracker.finish())
         if isinstance(item, Tick):
-            return self._ticked.tick(item.time)
+            return (self._flows if self._live_flows else self._tracker).tick(item.time)
         if isinstance(item, FlowBatch):
             return self._flows.track(item)
         return chain.from_iterable(map(self._tracker.track, self._decoder.decode(item)))

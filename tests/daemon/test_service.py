@@ -131,6 +131,7 @@ def test_what_it_serves(daemon):
         assert {each.labels["origin"] for each in daemon.samples("open_incident_connections")} == {"inside"}
 
         eventually(lambda: daemon.samples("forecast_score"))
+        assert 0 < eventually(lambda: daemon.total("throughput_bytes_per_second")) <= 30 * 90 * 44
         manual = (ROOT / "docs/metrics.md").read_text()
         names = {re.sub("_(bucket|count|sum)$", "", each.name) for each in daemon.samples()}
         assert [name for name in names if name.startswith("netwatch_") and f"`{name[9:]}" not in manual] == []
