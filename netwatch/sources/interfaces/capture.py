@@ -53,6 +53,7 @@ class LiveCapture:
 
     def batches(self, stop: threading.Event) -> Iterator[Input]:
         clock, next_tick = WallClock(), monotonic_ns() + TICK_INTERVAL
+        wall_offset = clock.offset  # kept between steps, since each reading differs a little
         backlogs = [Backlog(tap) for tap in self._taps]
         stopped_at = None
         while True:
@@ -60,14 +61,14 @@ class LiveCapture:
             if stopped_at is None and stop.is_set():
                 stopped_at = now = monotonic_ns()  # not the reading from before the stop
             if clock.stepped():  # frames with the old time go first
-                next_tick = now + TICK_INTERVAL
+                wall_offset, next_tick = clock.offset, now + TICK_INTERVAL
             for backlog in backlogs:
-                backlog.refill(now, clock.offset)
+                backlog.refill(now, wall_offset)
             complete_until = min(backlog.complete_until for backlog in backlogs)
             yield from _merged(backlogs, complete_until)
             is_over = stopped_at is not None and complete_until >= stopped_at
             if complete_until and (now >= next_tick or is_over):
-                yield Tick(complete_until + clock.offset)
+                yield Tick(complete_until + wall_offset)
                 next_tick = now + TICK_INTERVAL
                 for tap in self._taps:
                     tap.look_after()
