@@ -39,8 +39,10 @@ def leading_up(rows: Array, verdict: int, first: np.void) -> Array:
     judged = rows["verdict"] == verdict
     model = np.append(rows[judged], first)
     alike = (rows["verdict"] == NO_VERDICT) & np.isin(rows["protocol"], model["protocol"])
-    one_host = len(np.unique(model["target"])) <= len(np.unique(model["port"]))
-    alike &= np.isin(rows["target"], model["target"]) if one_host else np.isin(rows["port"], model["port"])
+    variety = {end: len(np.unique(model[end])) for end in ("target", "port")}
+    for end, count in variety.items():  # what the attack keeps to: a scan its host, a sweep its port, a flood both
+        if count == min(variety.values()):
+            alike &= np.isin(rows[end], model[end])
     rows = rows[judged | alike]
     pace = max(np.diff(model["clock"]).max(initial=0), SECOND)
     pauses = np.flatnonzero(np.diff(np.append(rows["clock"], first["clock"])) > LONGEST_PAUSE * pace)

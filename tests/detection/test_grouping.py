@@ -149,3 +149,9 @@ def test_a_flood_from_made_up_addresses_does_not_list_the_victims_clients_as_its
     heavy = [attempt(n / 100, "dos", source=6) for n in range(400)]
     (found,), _ = incidents(flood + retries + heavy)
     assert [each.address for each in found.sources] == ["0.0.0.6"]
+
+
+def test_a_flood_does_not_take_in_the_first_probes_of_a_scan_before_it():
+    flood = [attempt(4 + n / 1000, "dos" if n >= 100 else "normal", source=7) for n in range(500)]
+    (_, found), _ = incidents(scan(0) + flood)
+    assert (found.source, found.port, found.connections, found.start) == ("0.0.0.7", 80, 500, 4 * SECOND)
