@@ -1,6 +1,7 @@
 """The daemon's configuration: one YAML file, to which the command line may add."""
 
 import ipaddress
+import itertools
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,6 +35,11 @@ class Address(str):
             self.host, self.port = str(ipaddress.ip_address(host)), int(match[3])
         except ValueError:
             raise ValueError(f"{text!r} is not like 127.0.0.1:2055, 0.0.0.0:2055 or [::]:2055") from None
+
+    def overlaps(self, other: "Address") -> bool:
+        everywhere = "::" if ":" in self.host else "0.0.0.0"
+        is_alike = (self.port, ":" in self.host) == (other.port, ":" in other.host)
+        return is_alike and (self.host == other.host or everywhere in (self.host, other.host))
 
     @property
     def normalised(self) -> str:
@@ -141,6 +147,9 @@ class Options(Strict, frozen=True):
         if not (config.capture.interfaces or config.flows.listen or config.logs or config.probes.targets):
             keys = f", or set capture.interfaces, flows.listen, logs or probes.targets in {self.file}"
             raise InputError(f"there is nothing to watch: give -i, --flows or --ping{keys if self.file else ''}")
+        for one, other in itertools.combinations(config.flows.listen, 2):
+            if one.overlaps(other):
+                raise InputError(f"flows cannot be collected on both {one} and {other}: one includes the other")
         return config
 
 

@@ -131,7 +131,7 @@ def observe(batches, limits=SMALL):
     observer = Observer(limits, all_finals=True)
     observed = list(observer.observe(batches))
     records = list(rows_of(observed))
-    samples = np.concatenate([each.measurements.handshakes for each in observed])
+    samples = np.concatenate([each.measurements.round_trips for each in observed])
     return SimpleNamespace(
         records=records,
         finals=sorted((row for row in records if row.stage & FINAL), key=lambda row: row.start),

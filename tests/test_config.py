@@ -45,6 +45,7 @@ def test_options_join_the_files_inputs_and_paths_count_from_its_folder(tmp_path)
         ("flows: {sampling_rates: {router: 10}}", "router.*flows"),
         ("incidents: {alertmanagers: ['file:///etc']}", "such as http"),
         ('logs: ["a\\0b"]', "NUL"),
+        ("flows: {listen: [2056, 0.0.0.0:2056]}", "one includes the other"),
         ("version: 2", "version"),
         ("logs: [a]\nlogs: [b]", "given twice"),
         ("- a", "Expected `object`"),

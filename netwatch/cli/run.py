@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from netwatch.cli.messages import never_waiting
+
 if TYPE_CHECKING:
     from netwatch.config import Address, Options
 
@@ -39,7 +41,8 @@ def run(
 
     from netwatch.daemon.service import Daemon
 
-    Daemon(options).run()
+    with never_waiting():
+        Daemon(options).run()
 
 
 def check(

@@ -13,7 +13,7 @@ from netwatch.errors import InputError
 from netwatch.sources.interfaces.capture import check_capture
 from netwatch.sources.logs.following import FollowedLog
 from netwatch.sources.probes.prober import Prober
-from netwatch.state import daemon_state_directory
+from netwatch.state import daemon_state_directory, is_owned
 from netwatch.wording import counted
 
 
@@ -21,9 +21,13 @@ def check_all(config: Config) -> Iterator[str]:
     """Says what is in order, and raises an InputError at the first thing that is not."""
     settings = load_settings(config)
     yield f"the configuration, the models and the rules, with {counted(len(settings.rules.suppress), 'suppression')}"
-    _check_address(config.listen, socket.SOCK_STREAM)
+    directory = daemon_state_directory(config.state_dir).absolute()
+    _check_folder(next(each for each in (directory, *directory.parents) if os.access(each, os.F_OK)), directory)
+    yield f"writing {directory}"
+    is_running = directory.is_dir() and is_owned(directory)
+    _check_address(config.listen, socket.SOCK_STREAM, is_running)
     for address in config.flows.listen:
-        _check_address(address, socket.SOCK_DGRAM)
+        _check_address(address, socket.SOCK_DGRAM, is_running)
     yield f"the addresses {', '.join(each.normalised for each in (config.listen, *config.flows.listen))}"
     if settings.targets:
         Prober(settings.targets, config.probes.interval_seconds, config.probes.timeout_seconds).check()
@@ -35,9 +39,6 @@ def check_all(config: Config) -> Iterator[str]:
         with contextlib.closing(FollowedLog(path)) as log:
             log.open()
         yield f"following {path}"
-    directory = daemon_state_directory(config.state_dir).absolute()
-    _check_folder(next(each for each in (directory, *directory.parents) if os.access(each, os.F_OK)), directory)
-    yield f"writing {directory}"
     if eve := config.incidents.eve:
         if not os.access(eve, os.F_OK):
             _check_folder(eve.parent, eve)
@@ -46,12 +47,13 @@ def check_all(config: Config) -> Iterator[str]:
         yield f"writing {eve}"
 
 
-def _check_address(address: Address, kind: int) -> None:
+def _check_address(address: Address, kind: int, is_running: bool) -> None:
     with socket.socket(socket.AF_INET6 if ":" in address.host else socket.AF_INET, kind) as trial:
+        trial.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, kind == socket.SOCK_STREAM)  # as the daemon does
         try:
             trial.bind((address.host, address.port))
         except OSError as error:
-            if error.errno != errno.EADDRINUSE:  # by the daemon itself, most likely
+            if not (error.errno == errno.EADDRINUSE and is_running):  # then the daemon has it, most likely
                 raise InputError(f"cannot listen on {address}: {error.strerror}") from error
 
 

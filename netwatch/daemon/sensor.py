@@ -25,7 +25,7 @@ from netwatch.traffic.observer import Observed, Progress, Totals
 SECONDS_BETWEEN_VIEWS = 0.4
 WORK_PER_VIEW = 8  # times what a view took, so that many open incidents cannot starve the pipeline
 DRIFT_SAMPLE, DRIFT_MEMORY, FEWEST_FOR_DRIFT = 32, 4096, 30  # connections
-UNFAMILIAR = 0.99
+UNFAMILIAR, DRIFT_SECONDS = 0.99, 600
 STALLED_SECONDS = 20
 
 
@@ -74,6 +74,7 @@ class Sensor(threading.Thread):
         self._began = self._judged_to = 0  # on the pipeline's clock
         self._link: float | None = None
         self._sampled: Table = {}
+        self._sampled_at = self.heard_at
         self._unfamiliar: deque[bool] = deque(maxlen=DRIFT_MEMORY)
         self._latest = self._view(())
 
@@ -97,7 +98,7 @@ class Sensor(threading.Thread):
     def _count(self, observed: Observed) -> None:
         if self.intervals.add(observed.measurements):
             self.intervals.absorb()
-        if len(samples := observed.measurements.handshakes):
+        if len(samples := observed.measurements.round_trips):
             self._round_trips = self._round_trips.with_added(samples["round_trip"])
         if len(firsts := np.flatnonzero(observed.records["stage"] & records.FIRST)):
             self._states = self._states + np.bincount(observed.records["state"][firsts], minlength=len(self._states))
@@ -108,6 +109,9 @@ class Sensor(threading.Thread):
         if self._sampled.keys() >= set(detector.classifier.features):
             drift = detector.classifier.drift(self._sampled)
             self._unfamiliar.extend((drift[~np.isnan(drift)] > UNFAMILIAR).tolist())
+            self._sampled_at = self.heard_at
+        elif self.heard_at - self._sampled_at > DRIFT_SECONDS:
+            self._unfamiliar.clear()
         self._sampled = {}
         if (settings := self.settings) is not self._applied:
             self._pipeline.use(settings.classifier, settings.rules)
@@ -120,15 +124,20 @@ class Sensor(threading.Thread):
         self._latest = self._view(changes.open)
 
     def _judge_health(self, clock: int) -> None:
+        if not any(status.is_up for status in self.source.status().values()):  # blind, which is not silent
+            self._began, self._health = 0, TrafficHealth()
+            self._unfamiliar.clear()
+            return
         self._began = self._began or clock
         if (end := clock - clock % INTERVAL) > max(self._judged_to, self._began):
             self.intervals.absorb()
             self._link, self._judged_to = self._capacity(), end
             self._health = recent_health(self.intervals, self._began, end, self._applied.scorer, self._link)
+            if self.of_flows and not self._health.bits_per_second:  # a silent exporter may be a dead one
+                self._health = TrafficHealth()
 
     def _view(self, open_incidents: tuple[Incident, ...]) -> View:
         observer, detector, unfamiliar = self._pipeline.observer, self._pipeline.detector, self._unfamiliar
-        is_seeing = any(status.is_up for status in self.source.status().values())
         return View(
             totals=observer.totals,
             connections=observer.connections,
@@ -139,7 +148,7 @@ class Sensor(threading.Thread):
             open=open_incidents,
             suppressed_incidents=detector.suppressed_incidents,
             omitted_verdicts=detector.omitted_verdicts,
-            health=self._health if is_seeing else TrafficHealth(),
+            health=self._health,
             capacity=self._link,
             round_trips=self._round_trips,
             unfamiliar_ratio=sum(unfamiliar) / len(unfamiliar) if len(unfamiliar) >= FEWEST_FOR_DRIFT else None,

@@ -1,10 +1,12 @@
 """Serves the metrics and the two checks. Nothing here changes any state."""
 
+import contextlib
 import ipaddress
 import re
 import socket
 import socketserver
 import threading
+from collections import deque
 from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
@@ -30,23 +32,25 @@ class WebServer(socketserver.ThreadingTCPServer):
         self.registry, self.checks = registry, checks
         self.is_local = ipaddress.ip_address(address.host).is_loopback
         self.address_family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-        self._room = threading.Semaphore(MOST_CLIENTS)
+        self._clients: deque[socket.socket] = deque()
         try:
             super().__init__((address.host, address.port), _Handler)
         except OSError as error:
             raise InputError(f"cannot listen on {address}: {error.strerror}; choose another with --listen") from error
         threading.Thread(target=self.serve_forever, args=[60], name="web", daemon=True).start()
 
-    def verify_request(self, request: Any, client_address: Any) -> bool:
-        return self._room.acquire(blocking=False)
+    def process_request(self, request: Any, client_address: Any) -> None:
+        """The client that has taken longest makes room, so that slow ones cannot keep a scrape out."""
+        self._clients = deque(client for client in self._clients if client.fileno() >= 0)
+        if len(self._clients) >= MOST_CLIENTS:
+            with contextlib.suppress(OSError):
+                self._clients.popleft().shutdown(socket.SHUT_RDWR)
+        self._clients.append(request)
+        super().process_request(request, client_address)
 
     def finish_request(self, request: Any, client_address: Any) -> None:
-        try:
+        with contextlib.suppress(OSError):  # the client went away
             super().finish_request(request, client_address)
-        except OSError:
-            pass  # the client went away
-        finally:
-            self._room.release()
 
 
 class _Handler(BaseHTTPRequestHandler):

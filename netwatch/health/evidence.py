@@ -12,7 +12,7 @@ from netwatch.units import SECOND
 DEVIATIONS = 2
 RETRANSMISSION_BURST = 8  # one stalled connection retransmits many times, so counts vary more than by chance
 SUSPECT_LOSS_RATIO = 0.2
-ENOUGH_HANDSHAKES = 5  # the fastest of five is below the true median 97 times in 100
+ENOUGH_ROUND_TRIPS = 5  # the fastest of five is below the true median 97 times in 100
 SUSPECT_ROUND_TRIP_SECONDS = 0.3
 OUTAGE_SYNS = 15
 
@@ -37,7 +37,7 @@ def _round_trip(round_trips: RoundTrips, groups: Array) -> Array:
     sizes = round_trips.sizes(groups)
     ranks = np.maximum((sizes - DEVIATIONS * np.sqrt(sizes)) // 2, 0).astype(np.int64)
     bound = round_trips.at_rank(groups, ranks)
-    return np.where((sizes < ENOUGH_HANDSHAKES) & (bound > SUSPECT_ROUND_TRIP_SECONDS), np.nan, bound)
+    return np.where((sizes < ENOUGH_ROUND_TRIPS) & (bound > SUSPECT_ROUND_TRIP_SECONDS), np.nan, bound)
 
 
 def _loss(stretches: Array) -> Array:

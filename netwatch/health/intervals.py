@@ -6,7 +6,7 @@ from netwatch.compiling import Array
 from netwatch.health.round_trips import Delays
 from netwatch.health.stretches import INTERVAL, STRETCH, from_seconds, merge, run_starts
 from netwatch.health.usual import UsualRoundTrips
-from netwatch.traffic.measurements import BUSY_SECOND, HANDSHAKE, Measurements
+from netwatch.traffic.measurements import BUSY_SECOND, ROUND_TRIP, Measurements
 from netwatch.units import SECOND
 
 ROWS_PER_PASS = 16_384  # a pass has a fixed cost, so rows wait for one another
@@ -23,14 +23,14 @@ class Intervals:
     def add(self, measurements: Measurements) -> bool:
         """Returns whether enough rows are waiting to be absorbed."""
         self._waiting_seconds += measurements.seconds.tobytes()
-        self._waiting_samples += measurements.handshakes.tobytes()
-        waiting = len(self._waiting_seconds) // BUSY_SECOND.itemsize + len(self._waiting_samples) // HANDSHAKE.itemsize
+        self._waiting_samples += measurements.round_trips.tobytes()
+        waiting = len(self._waiting_seconds) // BUSY_SECOND.itemsize + len(self._waiting_samples) // ROUND_TRIP.itemsize
         return waiting >= ROWS_PER_PASS
 
     def absorb(self) -> tuple[Array, Array, Array]:
         """Returns what was waiting: stretches of a second, round trips, and the usual on the path of each."""
         seconds = from_seconds(np.frombuffer(self._waiting_seconds, BUSY_SECOND))
-        samples = np.frombuffer(self._waiting_samples, HANDSHAKE)
+        samples = np.frombuffer(self._waiting_samples, ROUND_TRIP)
         self._waiting_seconds, self._waiting_samples = bytearray(), bytearray()
         usuals = self.usual.follow(samples["path"], samples["clock"], samples["round_trip"] / SECOND)
         self.delays += Delays.of(samples["clock"] // INTERVAL, samples, usuals)

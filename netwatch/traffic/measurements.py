@@ -25,7 +25,7 @@ BUSY_SECOND = np.dtype(
 
 # One row for each TCP handshake seen whole, and up to one a second from the data of each long connection.
 # A row is given at the packet that completes it: never later than the second that holds that packet.
-HANDSHAKE = np.dtype(
+ROUND_TRIP = np.dtype(
     [
         ("clock", "i8"),
         ("round_trip", "i8"),
@@ -38,4 +38,4 @@ HANDSHAKE = np.dtype(
 
 class Measurements(NamedTuple):
     seconds: Array
-    handshakes: Array
+    round_trips: Array

@@ -135,7 +135,7 @@ class Observer:
             wire_bytes=decoder.wire_bytes + flows.bandwidth.bytes,
             tcp_packets=decoder.packets_of(TCP) + flows.bandwidth.packets_of(TCP),
             udp_packets=decoder.packets_of(UDP) + flows.bandwidth.packets_of(UDP),
-            retransmissions=None if flows.seen else tracker.retransmissions,
+            retransmissions=None if flows.seen or self._live_flows else tracker.retransmissions,
             flow_records=flows.records,
             flow_bytes=flows.exported_bytes,
             late_flow_records=flows.order.late,

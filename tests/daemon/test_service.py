@@ -1,6 +1,7 @@
 """The real daemon, fed flow datagrams on loopback."""
 
 import contextlib
+import fcntl
 import json
 import os
 import re
@@ -58,10 +59,10 @@ class Daemon:
         return [sys.executable, "-m", "netwatch", name, "-c", self.folder / "netwatch.yaml"]
 
     @contextlib.contextmanager
-    def running(self):
+    def running(self, stderr=None):
         with (self.folder / "log").open("w") as log:
             environment = os.environ | {"NOTIFY_SOCKET": f"@netwatch-test-{self.web}"}
-            self.process = subprocess.Popen(self.command("run"), stderr=log, env=environment)
+            self.process = subprocess.Popen(self.command("run"), stderr=stderr or log, env=environment)
         try:
             self.hear("READY=1")
             yield self
@@ -119,10 +120,14 @@ def test_what_it_serves(daemon):
     with daemon.running():
         daemon.hear("WATCHDOG=1")
         assert [daemon.ask(path)[0] for path in ("/-/healthy", "/-/ready", "/-/reload")] == [200, 200, 404]
+        with contextlib.ExitStack() as slow_clients:
+            for _ in range(100):
+                slow_clients.enter_context(socket.create_connection(("127.0.0.1", daemon.web))).sendall(b"GET /")
+            assert daemon.ask("/-/healthy")[0] == 200
         assert daemon.ask("/metrics", "POST")[0] == 501
         assert daemon.ask("/metrics", Host="rebound.example")[0] == 403
         assert eventually(lambda: daemon.total("situation_score")) > 95
-        assert daemon.samples("loss_ratio") == daemon.samples("utilization_ratio") == []
+        assert daemon.samples("loss_ratio") == daemon.samples("retransmissions_total") == []
 
         for number in range(30):
             daemon.export_scan(f"10.0.0.{number}", f"192.0.2.{number}")
@@ -178,3 +183,15 @@ def test_incidents_and_baselines_survive_a_restart(daemon):
         listing = [sys.executable, "-m", "netwatch", "incidents", "--state-dir", saved.parent]
         assert "203.0.113.5" in subprocess.check_output(listing, text=True)
     assert {Path(path).stat().st_mode & 0o007 for path in [saved.parent, *saved.parent.iterdir()]} == {0}
+
+
+@pytest.mark.parametrize("reader", ["gone", "stalled"])
+def test_nobody_needs_to_read_its_log(daemon, reader):
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb") as unread, os.fdopen(writing, "wb") as pipe:
+        os.write(writing, bytes(fcntl.fcntl(writing, fcntl.F_GETPIPE_SZ)))
+        if reader == "gone":
+            unread.close()
+        with daemon.running(pipe):
+            daemon.export_scan("203.0.113.5")
+            eventually(daemon.named)

@@ -9,12 +9,12 @@ from netwatch.health import intervals
 from netwatch.health.monitor import HealthMonitor
 from netwatch.health.scorer import Scorer
 from netwatch.health.spells import MAX_SPELLS
-from netwatch.traffic.measurements import BUSY_SECOND, HANDSHAKE, Measurements
+from netwatch.traffic.measurements import BUSY_SECOND, ROUND_TRIP, Measurements
 from netwatch.units import HOUR, MILLISECOND, SECOND
 
 SCORER = Scorer.load()
 EPOCH = 1_700_000_000 * SECOND
-NO_HANDSHAKES = np.empty(0, HANDSHAKE)
+NO_HANDSHAKES = np.empty(0, ROUND_TRIP)
 
 
 def traffic(count, segments=100, start=EPOCH):
@@ -27,7 +27,7 @@ def traffic(count, segments=100, start=EPOCH):
 
 
 def handshakes(clocks, milliseconds):
-    rows = np.zeros(len(clocks), HANDSHAKE)
+    rows = np.zeros(len(clocks), ROUND_TRIP)
     rows["clock"], rows["round_trip"] = clocks, np.multiply(milliseconds, MILLISECOND)
     rows["is_handshake"] = True
     return rows

@@ -67,7 +67,7 @@ def transfer(sends, to_sender, to_receiver, timestamps=True, handshake=True, del
 
 
 def rows_of(batches):
-    return np.concatenate([each.measurements.handshakes for each in Observer(SMALL, features=[]).observe(batches)])
+    return np.concatenate([each.measurements.round_trips for each in Observer(SMALL, features=[]).observe(batches)])
 
 
 def data_milliseconds(packets, link_type=RAW_IP, snap=None):

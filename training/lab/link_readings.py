@@ -50,7 +50,7 @@ def passive(outcome: Outcome, end: str) -> Iterator[Reading]:
         part = _between(batches, start + shift + SETTLING, stop + shift)
         health = _health(part)
         measurements = [observed.measurements for observed in Observer().observe(part)]
-        rows = np.concatenate([each.handshakes for each in measurements])
+        rows = np.concatenate([each.round_trips for each in measurements])
         yield Reading(
             health.handshake_rtt_seconds or np.nan,
             health.loss_ratio,

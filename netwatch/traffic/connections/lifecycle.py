@@ -85,7 +85,7 @@ def is_failing(table: Table, slot: int) -> bool:
 def make_way(table: Table, out: Output, needs_slot: bool, ending: bool) -> bool:
     """Review the connections that are due, and keep a slot free. Returns False if the output filled up first."""
     status, now = table.status[0], table.clock[0].now
-    while max(status.records, status.seconds, status.handshakes) < len(out.records):
+    while max(status.records, status.seconds, status.round_trips) < len(out.records):
         full = needs_slot and queues.is_exhausted(table.pool[0], table.entries)
         if not (ending or full or status.next_due <= now):
             return True

@@ -10,8 +10,8 @@ _FIRST, _SECOND = 0x2545F4914F6CDD1D, 0x61C8864680B583EB
 
 @inner
 def report_round_trip(table: Table, out: Output, slot: int, round_trip: int, is_handshake: bool) -> None:
-    row = out.handshakes[table.status[0].handshakes]
-    table.status[0].handshakes += 1
+    row = out.round_trips[table.status[0].round_trips]
+    table.status[0].round_trips += 1
     row.clock, row.round_trip, row.is_handshake = table.clock[0].now, round_trip, is_handshake
     row.path = address_hash(table.sides[2 * slot]) + address_hash(table.sides[2 * slot + 1])
 

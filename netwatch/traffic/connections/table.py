@@ -111,7 +111,7 @@ STATUS = np.dtype(
         ("next_due", "i8"),
         ("records", "i8"),  # rows of output used in this call
         ("seconds", "i8"),
-        ("handshakes", "i8"),
+        ("round_trips", "i8"),
         ("retransmissions", "i8"),
         ("evicted", "i8", 4),  # by queue
         ("opened", "i8", 256),  # by protocol
@@ -138,7 +138,7 @@ class Table(NamedTuple):
 class Output(NamedTuple):
     records: Array
     seconds: Array
-    handshakes: Array
+    round_trips: Array
 
 
 def new_table(limits: TrackerLimits, all_finals: bool) -> Table:

@@ -19,7 +19,7 @@ from netwatch.traffic.connections.table import (
     new_table,
     sender_side,
 )
-from netwatch.traffic.measurements import BUSY_SECOND, HANDSHAKE, Measurements
+from netwatch.traffic.measurements import BUSY_SECOND, ROUND_TRIP, Measurements
 from netwatch.traffic.packets import BAD_FRAGMENT, DECODED, END_OF_INPUT, PACKET, TICK, PacketBatch
 from netwatch.traffic.protocols import ICMP, ICMPV6, TCP, UDP
 from netwatch.traffic.records import CONNECTION
@@ -64,11 +64,11 @@ class Tracker:
         return self._signal(END_OF_INPUT, 0)
 
     def drain(self) -> Observations:
-        records, seconds, handshakes = (rows[: self._status[name]] for name, rows in self._out._asdict().items())
+        records, seconds, round_trips = (rows[: self._status[name]] for name, rows in self._out._asdict().items())
         self._out = _new_output()
         for name in Output._fields:
             self._status[name] = 0
-        return Observations(records, Measurements(seconds, handshakes))
+        return Observations(records, Measurements(seconds, round_trips))
 
     def _signal(self, status: int, time: int) -> Iterator[Observations]:
         signal = np.zeros(1, PACKET)
@@ -106,7 +106,7 @@ class Tracker:
 
 
 def _new_output() -> Output:
-    return Output(*(np.empty(ROWS_PER_BATCH, dtype) for dtype in (CONNECTION, BUSY_SECOND, HANDSHAKE)))
+    return Output(*(np.empty(ROWS_PER_BATCH, dtype) for dtype in (CONNECTION, BUSY_SECOND, ROUND_TRIP)))
 
 
 @kernel

@@ -13,7 +13,7 @@ from netwatch.traffic.flows.flow import FlowBatch
 from netwatch.traffic.flows.joining import settle, track_flows
 from netwatch.traffic.flows.ordering import OrderedFlows, Reorderer
 from netwatch.traffic.flows.pacing import Pacer, Release
-from netwatch.traffic.measurements import HANDSHAKE, Measurements
+from netwatch.traffic.measurements import ROUND_TRIP, Measurements
 from netwatch.traffic.packets import PACKET
 from netwatch.traffic.records import CONNECTION
 
@@ -73,4 +73,4 @@ class FlowTracker:
 
 
 def _measured(seconds: Array) -> Observations:
-    return Observations(np.empty(0, CONNECTION), Measurements(seconds, np.empty(0, HANDSHAKE)))
+    return Observations(np.empty(0, CONNECTION), Measurements(seconds, np.empty(0, ROUND_TRIP)))
