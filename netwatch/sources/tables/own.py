@@ -5,7 +5,7 @@ from collections.abc import Collection
 from netwatch.sources.tables.kdd import has_kdd_columns
 from netwatch.traffic.features.extractor import FEATURES, KDD_FEATURES, PORT_CLASSES, PROTOCOL_TYPES
 from netwatch.traffic.records import OUTCOMES, STATES
-from netwatch.traffic.services import SERVICES
+from netwatch.traffic.services import CARRIERS, LOGIN_SERVICES, SERVICES
 
 IDENTITY = ("time", "src_ip", "src_port", "dst_ip", "dst_port", "ip_protocol")
 # A model must spell these as the feature extractor does, or `analyze --model` would know none of them.
@@ -16,6 +16,8 @@ CATEGORIES = {
     "state": STATES,
     "outcome": OUTCOMES,
     "port_class": PORT_CLASSES,
+    "login_service": LOGIN_SERVICES,
+    "carrier": CARRIERS,
 }
 _BEYOND_KDD = frozenset(FEATURES) - set(KDD_FEATURES)
 
