@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.features import CSV_SUFFIXES
+from netwatch.cli.features import require_csv
 from netwatch.cli.tables import TableFile, refuse_to_replace
 
 
@@ -17,8 +17,7 @@ def classify(
 ) -> None:
     """Write the category of each row of a table."""
     refuse_to_replace(output, table, model_file)
-    if output.suffix.lower() not in CSV_SUFFIXES:
-        raise typer.BadParameter(f"{output.name} does not end in .csv", param_hint="--output")
+    require_csv(output)
 
     import numpy as np
 

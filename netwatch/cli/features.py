@@ -13,6 +13,11 @@ PARQUET_SUFFIXES = (".parquet", ".pq")
 CSV_SUFFIXES = (".csv", ".txt", "")
 
 
+def require_csv(output: Path) -> None:
+    if output.suffix.lower() not in CSV_SUFFIXES:
+        raise typer.BadParameter(f"{output.name} does not end in .csv", param_hint="--output")
+
+
 def features(
     files: Files,
     output: Annotated[

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.features import CSV_SUFFIXES
+from netwatch.cli.features import require_csv
 from netwatch.cli.tables import refuse_to_replace
 
 LONGEST_HORIZON = 100_000
@@ -31,8 +31,7 @@ def health(
 ) -> None:
     """Score and forecast a table of round trips, loss and utilisation."""
     refuse_to_replace(output, table, model_file or table)
-    if output.suffix.lower() not in CSV_SUFFIXES:
-        raise typer.BadParameter(f"{output.name} does not end in .csv", param_hint="--output")
+    require_csv(output)
 
     from netwatch.health.forecast.history import assess
     from netwatch.health.scorer import SHIPPED_MODEL, Scorer

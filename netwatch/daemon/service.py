@@ -22,6 +22,7 @@ from netwatch.daemon.situation import FORECAST_STEP_SECONDS, Situation
 from netwatch.daemon.systemd import notify
 from netwatch.daemon.warming import warm_up
 from netwatch.daemon.web import WebServer
+from netwatch.detection.rules import load_rules
 from netwatch.errors import InputError
 from netwatch.outputs.incidents.announcer import Announcer
 from netwatch.sources.interfaces.capture import check_capture
@@ -79,7 +80,7 @@ class Daemon:
         self._situation.prober.start()
         stack.callback(self._situation.prober.stop)
         self._inputs.open(stack)
-        self._settings = load_settings(config, self._inputs.own_networks())
+        self._settings = self._settings._replace(rules=load_rules(config.detection.rules, self._inputs.own_networks()))
         self._sensors = self._inputs.sensors(self._settings, self._announcer.publish)
         for sensor in self._sensors:
             sensor.intervals.usual.restore([] if sensor.of_flows else self._learned.paths)

@@ -16,7 +16,7 @@ FEWEST_CONNECTIONS_EACH, LEAST_SHARE_LISTED = 3, 0.01
 def report(episode: Episode, rules: Rules, is_open: bool) -> Incident | None:
     """None if it is suppressed."""
     kind, reasons = DESCRIBERS[episode.finding.name](episode)
-    sources = episode.sources.ranked()
+    sources = ranked = episode.sources.ranked()
     ports = [int(port) for each in episode.ports.values() for port in each[:2]]
     port = ports[0] if len(ports) == 1 else None
     if any(_suppresses(each, episode, kind, port) for each in rules.suppress):
@@ -29,7 +29,7 @@ def report(episode: Episode, rules: Rules, is_open: bool) -> Incident | None:
         id=episode.id,
         category=episode.finding.category,
         kind=kind,
-        severity=_severity(episode, kind, rules),
+        severity=_severity(episode, ranked, kind, rules),
         status="open" if is_open else "closed",
         source=source,
         target=target,
@@ -47,11 +47,11 @@ def report(episode: Episode, rules: Rules, is_open: bool) -> Incident | None:
     )
 
 
-def _severity(episode: Episode, kind: str, rules: Rules) -> str:
+def _severity(episode: Episode, sources: list[tuple[str, int]], kind: str, rules: Rules) -> str:
     policy = rules.kinds[kind]
     if not (policy.outside or policy.outside_in_vain):
         return policy.severity
-    if any(address in network for address, _ in episode.sources.ranked() for network in rules.home_networks):
+    if any(address in network for address, _ in sources for network in rules.home_networks):
         return policy.severity
     in_vain = not episode.outcomes[[HALF_OPEN, COMPLETED]].any()
     return (policy.outside_in_vain if in_vain else None) or policy.outside or policy.severity

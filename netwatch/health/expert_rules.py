@@ -12,13 +12,13 @@ from netwatch.errors import InputError
 from netwatch.health.opinions import OPINION, WORDS
 from netwatch.health.scales import BEST, FACTORS, SETS, from_network_inputs
 from netwatch.learning.wang_mendel import Rule
-from netwatch.yaml_files import read_yaml
+from netwatch.yaml_files import Strict, read_yaml
 
 DEFAULT_RULES = Path(__file__).parent.parent / "rules" / "health.yaml"
 RATINGS_PER_RULE = 10  # what a fully supported rule weighs
 
 
-class ExpertRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+class ExpertRule(Strict, frozen=True):
     when: Annotated[dict[str, str], msgspec.Meta(min_length=1)]
     then: str
     support: Annotated[float, msgspec.Meta(gt=0, le=1)] = 1.0
@@ -40,14 +40,14 @@ class ExpertRule(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
         return np.array([(from_network_inputs(centres), *WORDS[self.then], RATINGS_PER_RULE * self.support)], OPINION)
 
 
-class _File(msgspec.Struct, forbid_unknown_fields=True):
+class _File(Strict, frozen=True):
     version: Literal[1]
     rules: Annotated[list[ExpertRule], msgspec.Meta(max_length=1000)]
 
 
 def load_expert_rules(path: Path = DEFAULT_RULES) -> list[ExpertRule]:
     document = read_yaml(path)
-    if isinstance(document, list):  # as netwatch 0.2 wrote it
+    if isinstance(document, list):  # as netwatch 0.1 wrote it
         document = {"version": 1, "rules": document}
     if not isinstance(document, dict):
         raise InputError(f"{path}: expected `version: 1` and a list of `rules`")

@@ -27,16 +27,17 @@ class Intervals:
         waiting = len(self._waiting_seconds) // BUSY_SECOND.itemsize + len(self._waiting_samples) // ROUND_TRIP.itemsize
         return waiting >= ROWS_PER_PASS
 
-    def absorb(self) -> tuple[Array, Array, Array]:
-        """Returns what was waiting: stretches of a second, round trips, and the usual on the path of each."""
+    def absorb(self) -> tuple[Array, Array, Delays]:
+        """Returns what was waiting: stretches of a second, round trips, and their delays by interval."""
         seconds = from_seconds(np.frombuffer(self._waiting_seconds, BUSY_SECOND))
         samples = np.frombuffer(self._waiting_samples, ROUND_TRIP)
         self._waiting_seconds, self._waiting_samples = bytearray(), bytearray()
         usuals = self.usual.follow(samples["path"], samples["clock"], samples["round_trip"] / SECOND)
-        self.delays += Delays.of(samples["clock"] // INTERVAL, samples, usuals)
+        delays = Delays.of(samples["clock"] // INTERVAL, samples, usuals)
+        self.delays += delays
         stretches = np.concatenate([self.stretches, seconds])
         self.stretches = merge(stretches, run_starts(stretches, reach=0))
-        return seconds, samples, usuals
+        return seconds, samples, delays
 
     def keep_from(self, interval: int) -> None:
         self.stretches, self.delays = (

@@ -8,7 +8,7 @@ from netwatch.health.rating import UNKNOWN, lower, rate
 from netwatch.health.report import Health, Point, Spell
 from netwatch.health.round_trips import Delays
 from netwatch.health.scorer import BEST, FACTORS, Scorer, level_of
-from netwatch.health.stretches import STRETCH, bits_per_second, loss_ratio, measured, merge, utilization_ratio
+from netwatch.health.stretches import INTERVAL, STRETCH, bits_per_second, loss_ratio, measured, merge, utilization_ratio
 from netwatch.units import SECOND
 
 EXACT_HANDSHAKES = 10_000
@@ -27,12 +27,13 @@ class Summary:
         self._first_round_trips = np.empty(0, np.int64)
         self._score_counts = np.zeros(BEST * _TENTHS + 1, np.int64)
 
-    def add_measurements(self, seconds: Array, samples: Array, usuals: Array) -> None:
-        """Take stretches of one second each, and the tracker's round trips with the usual ones."""
+    def add_measurements(self, seconds: Array, samples: Array, delays: Delays) -> None:
+        """Take stretches of one second each, and the tracker's round trips with their delays by interval."""
         if len(seconds):
             self._total = merge(np.concatenate([self._total, seconds]), np.array([0]))
             self._peak_bytes = max(self._peak_bytes, int(seconds["wire_bytes"].max()))
-        self._round_trips += Delays.of(np.zeros(len(samples), np.int64), samples, usuals)
+        intervals = np.unique(samples["clock"] // INTERVAL)
+        self._round_trips += delays.regrouped(intervals, np.zeros_like(intervals))
         room = EXACT_HANDSHAKES - len(self._first_round_trips)
         self._first_round_trips = np.append(
             self._first_round_trips, samples["round_trip"][samples["is_handshake"]][:room]

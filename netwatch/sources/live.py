@@ -6,6 +6,8 @@ from typing import NamedTuple, Protocol
 
 from netwatch.traffic.observer import Input
 
+TICK_SECONDS = 0.25
+
 
 class InputStatus(NamedTuple):
     is_up: bool

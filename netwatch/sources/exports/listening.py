@@ -19,12 +19,11 @@ from netwatch.sources.exports.collector import Collector
 from netwatch.sources.exports.datagrams import DATAGRAM, NETFLOW_5, V5_HEADER, V5_RECORD, DatagramBatch
 from netwatch.sources.exports.exporters import MOST_EXPORTERS
 from netwatch.sources.exports.receiving import Receiver
-from netwatch.sources.live import InputStatus
+from netwatch.sources.live import TICK_SECONDS, InputStatus
 from netwatch.traffic.flows.flow import FLOW, FlowBatch
 from netwatch.traffic.observer import Input, Tick
 
 BACKLOG_BYTES = 64 << 20  # read but not decoded; beyond it the kernel drops, and counts
-TICK_SECONDS = 0.25
 NOT_ALLOWED = "exporter_not_allowed"
 _FIXES = {
     errno.EADDRINUSE: "stop the other collector (`ss -ulpn` names it) or choose another port",

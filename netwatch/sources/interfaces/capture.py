@@ -11,7 +11,7 @@ from netwatch.sources.interfaces.blocks import copy_frames
 from netwatch.sources.interfaces.devices import ANY, networks_of, true_speed
 from netwatch.sources.interfaces.ring import LARGEST_MEGABYTES
 from netwatch.sources.interfaces.tap import Settings, Tap
-from netwatch.sources.live import InputStatus
+from netwatch.sources.live import TICK_SECONDS, InputStatus
 from netwatch.sources.merging import merge_captures
 from netwatch.sources.probes.wall_clock import WallClock
 from netwatch.traffic.decoding.link import LINK_ETHERNET
@@ -19,7 +19,7 @@ from netwatch.traffic.frames import FrameBatch
 from netwatch.traffic.observer import Input, Tick
 from netwatch.units import MILLISECOND, SECOND
 
-TICK_INTERVAL = 250 * MILLISECOND
+TICK_INTERVAL = int(TICK_SECONDS * SECOND)
 # A pause makes batches larger and so cheaper. In this one, 10 Gbit/s fills a quarter of the buffer.
 PAUSE_PER_MEGABYTE = MILLISECOND // 5
 LONGEST_PAUSE = 20 * MILLISECOND

@@ -8,12 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from netwatch.errors import InputError
-from netwatch.sources.live import InputStatus
+from netwatch.sources.live import TICK_SECONDS, InputStatus
 from netwatch.sources.logs.growing import JSON_EXAMPLE, GrowingFile, GrowingLines
 from netwatch.traffic.flows.flow import FlowBatch
 from netwatch.traffic.observer import Input, Tick
 
-TICK_SECONDS = 0.25
 LAST_READ_SECONDS = 1  # after the stop
 LINGER_SECONDS = 60  # a writer goes on with a renamed file until it is told to reopen
 MOST_OLD_FILES = 4
