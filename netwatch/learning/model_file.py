@@ -5,7 +5,7 @@ import secrets
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -18,17 +18,23 @@ MAX_UNPACKED_BYTES = 256 * 2**20
 _HEADER = "header.json"
 
 
-def write_model(path: Path, kind: str, header: dict[str, Any], arrays: Mapping[str, Array]) -> None:
-    """Replace `path` in one step. The same input gives the same bytes."""
+def dump_model(file: BinaryIO, kind: str, header: dict[str, Any], arrays: Mapping[str, Array]) -> None:
+    """The same input gives the same bytes."""
     envelope = {"format": FORMAT, "version": FORMAT_VERSION, "kind": kind, "model": header}
     text = json.dumps(envelope, indent=1, sort_keys=True, allow_nan=False)
+    with zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_HEADER), text)  # a bare ZipInfo has a fixed date
+        for name in sorted(arrays):
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
+                np.save(member, np.asarray(arrays[name], order="C"), allow_pickle=False)
+
+
+def write_model(path: Path, kind: str, header: dict[str, Any], arrays: Mapping[str, Array]) -> None:
+    """Replace `path` in one step."""
     draft = path.parent / f".{path.name}.{secrets.token_hex(8)}"  # tempfile's files would ignore the umask
     try:
-        with zipfile.ZipFile(draft, "x") as archive:
-            archive.writestr(zipfile.ZipInfo(_HEADER), text)  # a bare ZipInfo has a fixed date
-            for name in sorted(arrays):
-                with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w") as member:
-                    np.save(member, np.asarray(arrays[name], order="C"), allow_pickle=False)
+        with draft.open("xb") as file:
+            dump_model(file, kind, header, arrays)
         draft.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot write the model: {error.strerror}") from error

@@ -32,7 +32,9 @@ def test_search_finds_the_bottom_of_a_bowl_and_never_loses_its_best(rng, select,
 
 @pytest.mark.parametrize(("select", "odds"), [(roulette, [1, 0.707, 0.577]), (tournament, [19, 7, 1])])
 def test_selection_odds(rng, select, odds):
-    np.testing.assert_allclose(np.bincount(select(rng, 3, 50_000)) / 50_000, np.divide(odds, sum(odds)), atol=0.01)
+    ranks = np.zeros(50_000, int)
+    select(rng, 3, ranks)
+    np.testing.assert_allclose(np.bincount(ranks) / 50_000, np.divide(odds, sum(odds)), atol=0.01)
 
 
 def test_heuristic_crossover_steps_beyond_the_better_parent(rng):

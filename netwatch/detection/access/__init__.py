@@ -1,0 +1,1 @@
+"""How legitimate a request looks, from its likeness to earlier ones."""

@@ -1,0 +1,109 @@
+"""Gives each request a legitimacy from its likeness to earlier ones, and then learns its label."""
+
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple, Self
+
+import numpy as np
+
+from netwatch.compiling import Array
+from netwatch.detection.access.likeness import NO_ATTRIBUTE, Likeness
+from netwatch.errors import InputError
+from netwatch.hashing import EMPTY
+from netwatch.learning.model_file import dump_model, read_model
+from netwatch.learning.online import OnlineMlp, Rates
+
+MOST_ATTRIBUTES = 64
+KIND, STATE_VERSION = "access", 1
+_CHUNK_ROWS = 4096  # bounds the memory that the network's inputs take
+
+
+class Judged(NamedTuple):
+    """Both as they stood before the row's own label was learned."""
+
+    legitimacy: Array
+    against: Array  # [row, 2]: the attribute or pair whose record spoke most against the row, filled up with -1
+
+
+class Precedents(NamedTuple):
+    """For each attribute, the earlier requests with the same value. Both are 0 for a new or forgotten value."""
+
+    granted: Array
+    denied: Array
+
+
+class AccessScorer:
+    """Identifiers are hashes of the cells' text, and are only ever compared. The empty cell is a value like others."""
+
+    def __init__(self, attributes: tuple[str, ...], seed: int = 0, rates: Rates = "ga") -> None:
+        if not 1 <= len(attributes) <= MOST_ATTRIBUTES:
+            raise InputError(f"a request needs from 1 to {MOST_ATTRIBUTES} attributes, not {len(attributes)}")
+        self.attributes, self._rates = attributes, rates
+        self._likeness = Likeness(len(attributes), seed)
+        self._network = OnlineMlp(self._likeness.inputs, seed=seed, rates=rates)
+
+    @property
+    def rows_learned(self) -> int:
+        return self._network.rows_learned
+
+    def score_and_learn(self, identifiers: Array, granted: Array) -> Array:
+        """Each row's legitimacy, from 0 to 1. `granted` is 1, 0, or NaN for a row that is only scored."""
+        return self.judge_and_learn(identifiers, granted).legitimacy
+
+    def judge_and_learn(self, identifiers: Array, granted: Array) -> Judged:
+        """`score_and_learn`, with a reason for each row."""
+        granted = np.require(granted, np.float64, "CW")
+        if identifiers.shape != (len(granted), len(self.attributes)):
+            raise ValueError("each row needs one label, and one identifier for each attribute")
+        if not ((granted == 0) | (granted == 1) | np.isnan(granted)).all():
+            raise ValueError("a label is 1, 0 or NaN")
+        judged = Judged(np.empty(len(granted)), np.full((len(granted), 2), NO_ATTRIBUTE))
+        for start in range(0, len(granted), _CHUNK_ROWS):
+            chunk = slice(start, start + _CHUNK_ROWS)
+            inputs, against = self._likeness.describe_and_learn(identifiers[chunk], granted[chunk], self.rows_learned)
+            judged.legitimacy[chunk], judged.against[chunk] = self._network.learn(inputs, granted[chunk]), against
+        return judged
+
+    def explain(self, identifiers: Array) -> Precedents:
+        if identifiers.shape != (len(self.attributes),):
+            raise ValueError("one identifier is needed for each attribute")
+        return Precedents(*self._likeness.counts(identifiers))
+
+    def save(self, file: BinaryIO) -> None:
+        arrays = self._arrays()
+        table = arrays.pop("table")
+        used = np.flatnonzero(table["key"] != EMPTY).astype(np.uint32)
+        header = {"version": STATE_VERSION, "attributes": self.attributes, "rates": self._rates}
+        dump_model(file, KIND, header, arrays | {"used": used, "entries": table[used]})
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        header, stored = read_model(path, KIND)
+        if (version := header.get("version")) != STATE_VERSION:
+            raise InputError(f"{path}: access state of version {version}; this netwatch reads {STATE_VERSION}")
+        try:
+            return cls._restored(header, stored)
+        except (InputError, LookupError, TypeError, ValueError) as error:
+            raise InputError(f"{path}: the access state is damaged") from error
+
+    @classmethod
+    def _restored(cls, header: dict[str, Any], stored: dict[str, Array]) -> Self:
+        scorer = cls(tuple(map(str, header["attributes"])), rates=header["rates"])
+        arrays = scorer._arrays()
+        table, entries = arrays.pop("table"), stored["entries"]
+        table[stored["used"]] = _checked(entries, table[: len(stored["used"])])
+        for name, array in arrays.items():
+            array[:] = _checked(stored[name], array)
+        shares = entries["lately"], arrays["base"]
+        if scorer.rows_learned < 0 or any((share < 0).any() or (share > 1).any() for share in shares):
+            raise ValueError("out of range")
+        return scorer
+
+    def _arrays(self) -> dict[str, Array]:
+        return self._likeness.knowledge._asdict() | self._network.state()
+
+
+def _checked(stored: Array, like: Array) -> Array:
+    columns = [stored[name] for name in stored.dtype.names] if stored.dtype.names else [stored]
+    if (stored.dtype, stored.shape) != (like.dtype, like.shape) or not all(np.isfinite(each).all() for each in columns):
+        raise ValueError("not the array that was saved")
+    return stored
