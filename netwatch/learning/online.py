@@ -55,10 +55,12 @@ class OnlineMlp:
         *,
         fixed_rate: float = 0.3,
         guard: Guard | None = None,
+        direct: Array | None = None,
     ) -> None:
+        """`rows @ direct` is a first guess at the log odds, where there is one. The network learns to correct it."""
         rng = np.random.default_rng(seed)
-        self._method, self._guard = RATES.index(rates), guard or Guard()
-        self._weights = new_weights(rng, inputs, hidden)
+        self._method, self._guard = RATES.index(rates), Guard(*map(float, guard or Guard()))
+        self._weights = new_weights(rng, np.zeros(inputs) if direct is None else direct, hidden)
         self._memory = _Memory(np.zeros((_RECENT_ROWS, inputs)), np.zeros(1, np.int64), rng.integers(2**63, size=1))
         self._choice = Choice(self._weights, new_step(hidden), np.full(hidden + 1, float(fixed_rate)))
         self._spare, self._pool = new_step(hidden), new_rate_pool(hidden + 1)
@@ -78,14 +80,14 @@ class OnlineMlp:
 
     def learn(self, rows: Array, labels: Array) -> Array:
         """Each row's output before its own step. Labels run from 0 to 1, and a row labelled NaN is only scored."""
-        rows, labels, outputs = self._checked(rows), np.require(labels, np.float64, "CW"), np.empty(len(rows))
+        rows, labels, outputs = self._checked(rows), np.require(labels, np.float64, ["C", "W"]), np.empty(len(rows))
         if labels.shape != outputs.shape or (labels < 0).any() or (labels > 1).any():
             raise ValueError("each row needs one label, from 0 to 1 or NaN")
         _learn(self._method, self._guard, self._memory, self._choice, self._spare, self._pool, rows, labels, outputs)
         return outputs
 
     def _checked(self, rows: Array) -> Array:
-        rows, inputs = np.require(rows, np.float64, "CW"), self._memory.recent.shape[1]
+        rows, inputs = np.require(rows, np.float64, ["C", "W"]), self._memory.recent.shape[1]
         if rows.shape[1:] != (inputs,) or not np.isfinite(rows).all():
             raise ValueError(f"each row needs {inputs} finite numbers")
         return rows

@@ -10,10 +10,13 @@ import numpy as np
 
 from netwatch.compiling import Array, inner, outlined
 
+_OUTPUT_WEIGHT = 0.5
+
 
 class Weights(NamedTuple):
     hidden: Array  # [unit, input], with the bias last
     output: Array  # [unit], with the bias last
+    direct: Array  # from each input straight to the output neuron; never learned
 
 
 class Step(NamedTuple):
@@ -27,9 +30,11 @@ class Step(NamedTuple):
     label: Array  # one number
 
 
-def new_weights(rng: np.random.Generator, inputs: int, hidden: int) -> Weights:
-    """The output neuron's bias and weights are small, so that the first answers are near a half."""
-    return Weights(rng.normal(0, inputs**-0.5, (hidden, inputs + 1)), rng.normal(0, 0.3, hidden + 1))
+def new_weights(rng: np.random.Generator, direct: Array, hidden: int) -> Weights:
+    """Units start as twins with opposite output weights. They cancel out until the first step parts them."""
+    output = np.append(np.resize([_OUTPUT_WEIGHT, -_OUTPUT_WEIGHT], hidden), 0)
+    twins = rng.normal(0, 0.5 / np.sqrt(len(direct)), (hidden, len(direct) + 1))[np.arange(hidden) // 2]
+    return Weights(twins, output, direct)
 
 
 def new_step(hidden: int) -> Step:
@@ -68,7 +73,7 @@ def forward(weights: Weights, row: Array, sums: Array, units: Array) -> float:
     for unit in range(len(units)):
         sums[unit] = _dot(row, weights.hidden[unit]) + weights.hidden[unit, -1]
         units[unit] = _activation(sums[unit])
-    sums[-1] = _dot(units, weights.output) + weights.output[-1]
+    sums[-1] = _dot(units, weights.output) + weights.output[-1] + _dot(row, weights.direct)
     return sigmoid(sums[-1])
 
 
@@ -124,10 +129,10 @@ def guard_answer(weights: Weights, row: Array, step: Step, earlier: Array, spare
 def step_cost(weights: Weights, step: Step, rates: Array) -> float:
     """The row's log loss after a step at these rates, plus the guard."""
     change = rates[-1] * step.errors[-1]
-    total = weights.output[-1] + change
+    total = step.sums[-1] + change
     for unit in range(len(step.units)):
         moved = _activation(step.sums[unit] + rates[unit] * step.shifts[unit])
-        total += (weights.output[unit] + change * step.units[unit]) * moved
+        total += (weights.output[unit] + change * step.units[unit]) * moved - weights.output[unit] * step.units[unit]
     cost = max(total, 0.0) + math.log1p(math.exp(-abs(total))) - step.label[0] * total
     for neuron in range(len(rates)):
         cost += rates[neuron] * _dot(rates, step.guard[neuron])

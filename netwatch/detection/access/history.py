@@ -20,7 +20,7 @@ ENTRIES = 2**21  # 64 MiB
 _BUCKET = 8
 _PATIENCE_ROWS = 2**17  # an entry that was not seen for this long counts half when room is needed
 _WORD = 2**32 - 1
-_LATELY_REQUESTS = 12
+_LATELY_REQUESTS = 16
 
 
 @inner

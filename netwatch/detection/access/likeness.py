@@ -1,110 +1,85 @@
-"""Describes a request by what became of the earlier ones that were like it.
-
-A view is one way to be alike: the same value of one attribute, of two, of all but one, or of all.
-Two logistic regressions sum the views up. One has a weight for each value, and one a trust in each view's grant rate.
-"""
+"""Describes a request, as inputs for the network, by what became of the earlier ones that were like it."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from netwatch.compiling import Array, Record, inner, kernel, outlined
+from netwatch.compiling import Array, inner, kernel
 from netwatch.detection.access.history import ENTRIES, ENTRY, bucket_of, claim, count, find, support
-from netwatch.hashing import SECRET, hash_pair
+from netwatch.detection.access.regressions import (
+    EVIDENCE,
+    FAMILIARITY,
+    FREQUENCY,
+    SIGNS,
+    adjust_trust,
+    adjust_value,
+    deviation,
+    new_trust,
+    voice,
+)
+from netwatch.detection.access.views import ALL_BUT, KINDS, NO_ATTRIBUTE, SINGLE, Views, new_views, set_keys
+from netwatch.hashing import SECRET
 from netwatch.intrinsics import prefetch
 from netwatch.learning.online_step import sigmoid
 
-MOST_PAIRS = 496  # all those of 32 attributes
-NO_ATTRIBUTE = -1
-_SINGLE, _PAIR, _ALL_BUT = range(3)
-_KINDS = 3
-_VIEW = np.dtype([("kind", "i8"), ("first", "i8"), ("second", "i8")])
-_TRUST = np.dtype([("weight", "f8"), ("surprise", "f8")])
-_SIGHT = np.dtype([("key", "i8"), ("evidence", "f8"), ("familiarity", "f8")])
-
-# The inputs: three for the whole request, some for each kind of view, and some for each attribute.
-_BY_VALUES, _BY_VIEWS, _BASE, _OVERALL = range(4)
+# The inputs: three log odds for the whole request, four for each kind of view, and two for each attribute.
+_BY_VALUES, _BY_TRUST, _BASE, _FIRST_KIND = range(4)
 _MEAN, _WORST, _BEST, _KNOWN, _PER_KIND = range(5)
-_EVIDENCE, _FAMILIARITY, _PER_ATTRIBUTE = range(3)
-_FIRST_ATTRIBUTE = _OVERALL + _KINDS * _PER_KIND
+_FIRST_ATTRIBUTE, _PER_ATTRIBUTE = _FIRST_KIND + KINDS * _PER_KIND, 2
 
-TUNE = np.array([2.0, 0.3, 0.3, 0.05, 1.0, 0.5, 0.3, 0.3, 0.98, 1.0, 0.5])
-_BASE_ROWS = 1000
-_TRUST_DECAY = 0.9995
+_SCALES = (0.75, 0.75, 0.025)  # of the three log odds; the larger an input, the faster its weights learn
+_FIRST_GUESS = np.array([0.3, 0.7, 1]) / _SCALES
+_EVIDENCE_SCALE, _FAMILIARITY_SCALE = 0.15, 0.3
+
+_BASE_ROWS = 2000
+_PRIOR_REQUESTS = 2.5  # a value's share granted starts from this many requests at the overall share
+_HALF_FAMILIAR_REQUESTS = 0.5
+_BIAS_RATE = 0.01
 
 
 class Knowledge(NamedTuple):
     table: Array
-    trust: Array  # in each view's evidence, then in its familiarity, then the two regressions' biases
+    trust: Array
+    biases: Array  # of the two regressions
     base: Array  # one number: the share granted lately
     secret: Array
 
 
-class _Sight(NamedTuple):
-    views: Array
-    shares: Array  # by kind: one over its number of views
-    parts: Array  # each attribute's hash, and 0 for NO_ATTRIBUTE
-    seen: Array  # by view
-    tune: Array
-
-
-def _views(attributes: int) -> Array:
-    """Where pairs are too many, those of columns near each other are kept."""
-    columns = range(attributes)
-    singles = [(_SINGLE, column, NO_ATTRIBUTE) for column in columns]
-    pairs = [(_PAIR, column, column + gap) for gap in columns[1:] for column in columns[:-gap]]
-    all_but = [(_ALL_BUT, column, NO_ATTRIBUTE) for column in columns if attributes > 3]
-    whole = [(_ALL_BUT, NO_ATTRIBUTE, NO_ATTRIBUTE)] * (attributes > 2)
-    return np.array(singles + pairs[:MOST_PAIRS] + all_but + whole, _VIEW)
-
-
 class Likeness:
     def __init__(self, attributes: int, seed: int, entries: int = ENTRIES) -> None:
-        views = _views(attributes)
-        shares = 1 / np.bincount(views["kind"], minlength=_KINDS).clip(1)
+        self._views = new_views(attributes)
+        self._signs = np.zeros((len(self._views.keys), SIGNS))
         secret = np.random.default_rng(seed).integers(2**63, size=2).view(SECRET)
-        trust = np.zeros(2 * len(views) + 2, _TRUST)
-        trust["weight"][: len(views)] = 1 / len(views)
+        trust = new_trust(len(self._signs))
+        self.knowledge = Knowledge(np.zeros(entries, ENTRY), trust, np.zeros(2), np.full(1, 0.5), secret)
         self.inputs = _FIRST_ATTRIBUTE + _PER_ATTRIBUTE * attributes
-        self.knowledge = Knowledge(np.zeros(entries, ENTRY), trust, np.full(1, 0.5), secret)
-        self._sight = _Sight(views, shares, np.zeros(attributes + 1, np.int64), np.zeros(len(views), _SIGHT), TUNE)
+        self.first_guess = np.zeros(self.inputs)  # as weights on the inputs
+        self.first_guess[:_FIRST_KIND] = _FIRST_GUESS
 
     def describe_and_learn(self, identifiers: Array, granted: Array, learned: int) -> tuple[Array, Array]:
-        """Each row's inputs for the network and the attributes most against it, from the rows before it alone."""
+        """Each row's inputs and the attributes most against it, from the rows before it alone."""
         inputs, against = np.zeros((len(granted), self.inputs)), np.full((len(granted), 2), NO_ATTRIBUTE)
-        _describe_and_learn(self.knowledge, self._sight, _signed(identifiers), granted, learned, inputs, against)
+        rows = _signed(identifiers)
+        _describe_and_learn(self.knowledge, self._views, self._signs, rows, granted, learned, inputs, against)
         return inputs, against
 
     def counts(self, identifiers: Array) -> Array:
         """How often each attribute's value was granted, and how often denied."""
         counts = np.zeros((2, len(identifiers)), np.int64)
-        _counts(self.knowledge, self._sight, _signed(identifiers), counts)
+        _counts(self.knowledge, self._views, _signed(identifiers), counts)
         return counts
 
 
 def _signed(identifiers: Array) -> Array:
-    return np.require(identifiers, np.uint64, "CW").view(np.int64)
-
-
-@outlined
-def _set_keys(knowledge: Knowledge, sight: _Sight, identifiers: Array) -> None:
-    secret, parts, whole = knowledge.secret[0], sight.parts, 0
-    for attribute in range(len(identifiers)):
-        parts[attribute] = hash_pair(secret, identifiers[attribute], attribute)
-        whole ^= parts[attribute]
-    for at in range(len(sight.views)):
-        view = sight.views[at]
-        values = parts[view.first] ^ parts[view.second] ^ (whole if view.kind == _ALL_BUT else 0)
-        sight.seen[at].key = hash_pair(secret, values, at)
-        prefetch(knowledge.table, bucket_of(knowledge.table, sight.seen[at].key))
+    return np.require(identifiers, np.uint64, ["C", "W"]).view(np.int64)
 
 
 @kernel
-def _counts(knowledge: Knowledge, sight: _Sight, identifiers: Array, counts: Array) -> None:
-    _set_keys(knowledge, sight, identifiers)
+def _counts(knowledge: Knowledge, views: Views, identifiers: Array, counts: Array) -> None:
+    set_keys(views, knowledge.secret[0], identifiers)
     for attribute in range(len(identifiers)):
-        at = find(knowledge.table, sight.seen[attribute].key)
+        at = find(knowledge.table, views.keys[attribute])
         if at >= 0:
             counts[0, attribute], counts[1, attribute] = knowledge.table[at].granted, knowledge.table[at].denied
 
@@ -115,90 +90,81 @@ def _log_odds(share: float) -> float:
 
 
 @inner
-def _look_up(knowledge: Knowledge, sight: _Sight) -> float:
-    """Fills in what each view shows, and gives the sum of the values' weights."""
-    base, total = knowledge.base[0], 0.0
-    base_odds = _log_odds(base)
-    for view in range(len(sight.seen)):
-        seen = sight.seen[view]
-        seen.evidence = seen.familiarity = 0.0
-        at = find(knowledge.table, seen.key)
+def _look_up(table: Array, keys: Array, base: float, signs: Array) -> float:
+    """Fills in each view's signs, and gives the sum of the values' weights."""
+    for view in range(len(keys)):
+        prefetch(table, bucket_of(table, keys[view]))
+    base_odds, total = _log_odds(base), 0.0
+    for view in range(len(keys)):
+        signs[view, EVIDENCE] = signs[view, FAMILIARITY] = signs[view, FREQUENCY] = 0.0
+        at = find(table, keys[view])
         if at >= 0:
-            entry = knowledge.table[at]
-            requests = support(entry)
-            share = base + (entry.lately - base) * requests / (requests + sight.tune[0])
-            seen.evidence = _log_odds(share) - base_odds
-            seen.familiarity = requests / (requests + sight.tune[9])
-            total += entry.weight
+            requests = support(table[at])
+            share = base + (table[at].lately - base) * requests / (requests + _PRIOR_REQUESTS)
+            signs[view, EVIDENCE] = _log_odds(share) - base_odds
+            signs[view, FAMILIARITY] = requests / (requests + _HALF_FAMILIAR_REQUESTS)
+            signs[view, FREQUENCY] = math.log(1 + requests)
+            total += table[at].weight
     return total
 
 
 @inner
-def _weigh_views(trust: Array, sight: _Sight, against: Array) -> float:
+def _weigh(trust: Array, views: Views, signs: Array, against: Array) -> float:
     total = worst = 0.0
-    for at in range(len(sight.seen)):
-        seen, view = sight.seen[at], sight.views[at]
-        voice = trust[at].weight * seen.evidence
-        total += voice + trust[len(sight.seen) + at].weight * seen.familiarity
-        if voice < worst and seen.evidence < 0 and view.kind != _ALL_BUT:
-            worst, against[0], against[1] = voice, view.first, view.second
+    for at in range(len(signs)):
+        view, evidence = views.kinds[at], voice(trust, signs, at, EVIDENCE)
+        total += evidence + voice(trust, signs, at, FAMILIARITY) + voice(trust, signs, at, FREQUENCY)
+        if evidence < worst and signs[at, EVIDENCE] < 0 and view.kind != ALL_BUT:
+            worst, against[0], against[1] = evidence, view.first, view.second
     return total
 
 
 @inner
-def _summarise(sight: _Sight, inputs: Array) -> None:
-    for at in range(len(sight.seen)):
-        seen, kind = sight.seen[at], sight.views[at].kind
-        evidence = seen.evidence * sight.tune[6]
-        summary = inputs[_OVERALL + kind * _PER_KIND :]
-        summary[_MEAN] += evidence * sight.shares[kind]
-        summary[_WORST] = min(summary[_WORST], evidence)
-        summary[_BEST] = max(summary[_BEST], evidence)
-        summary[_KNOWN] += (seen.familiarity - 0.5) * sight.shares[kind]
-        if kind == _SINGLE:
-            inputs[_FIRST_ATTRIBUTE + at * _PER_ATTRIBUTE + _EVIDENCE] = seen.evidence * sight.tune[7]
-            inputs[_FIRST_ATTRIBUTE + at * _PER_ATTRIBUTE + _FAMILIARITY] = (seen.familiarity - 0.5) * sight.tune[10]
-
-
-@inner
-def _adjust(term: Record, error: float, rate: float, decay: float, floor: float) -> None:
-    """AdaGrad that forgets, so that no weight sets hard."""
-    term.surprise = decay * term.surprise + error * error
-    term.weight += rate * error / math.sqrt(floor + term.surprise)
-
-
-@inner
-def _learn(knowledge: Knowledge, sight: _Sight, granted: float, now: int, by_values: float, by_views: float) -> None:
-    table, trust, views, tune = knowledge.table, knowledge.trust, len(sight.seen), sight.tune
-    values_error, views_error = granted - sigmoid(by_values), granted - sigmoid(by_views)
-    scale = 7 / math.sqrt(views)
-    for at in range(views):
-        seen = sight.seen[at]
-        entry = table[claim(table, seen.key, now)]
-        count(entry, granted, now)
-        _adjust(entry, values_error, tune[1] * scale / 3, tune[8], tune[2])
-        _adjust(trust[at], views_error * seen.evidence, tune[3] * scale, _TRUST_DECAY, tune[4])
-        _adjust(trust[views + at], views_error * seen.familiarity, tune[3] * scale, _TRUST_DECAY, tune[4])
-    _adjust(trust[-2], values_error, 0.05, _TRUST_DECAY, 1.0)
-    _adjust(trust[-1], views_error, 0.05, _TRUST_DECAY, 1.0)
-    knowledge.base[0] += (granted - knowledge.base[0]) / min(now + 2, _BASE_ROWS)
+def _summarise(trust: Array, views: Views, signs: Array, inputs: Array) -> None:
+    for at in range(len(signs)):
+        kind = views.kinds[at].kind
+        evidence = signs[at, EVIDENCE] * _EVIDENCE_SCALE
+        familiarity = deviation(trust, signs, at, FAMILIARITY) * _FAMILIARITY_SCALE
+        start = _FIRST_KIND + kind * _PER_KIND
+        inputs[start + _MEAN] += evidence * views.shares[kind]
+        inputs[start + _WORST] = min(inputs[start + _WORST], evidence)
+        inputs[start + _BEST] = max(inputs[start + _BEST], evidence)
+        inputs[start + _KNOWN] += familiarity * views.shares[kind]
+        if kind == SINGLE:
+            start = _FIRST_ATTRIBUTE + at * _PER_ATTRIBUTE
+            inputs[start], inputs[start + 1] = evidence, familiarity
 
 
 @kernel
 def _describe_and_learn(
-    knowledge: Knowledge, sight: _Sight, identifiers: Array, granted: Array, learned: int, inputs: Array, against: Array
+    knowledge: Knowledge,
+    views: Views,
+    signs: Array,
+    identifiers: Array,
+    granted: Array,
+    learned: int,
+    inputs: Array,
+    against: Array,
 ) -> None:
+    table, trust, biases, base, secret = knowledge
     for row in range(len(granted)):
-        _set_keys(knowledge, sight, identifiers[row])
-        base = _log_odds(knowledge.base[0])
-        by_values = base + knowledge.trust[-2].weight + _look_up(knowledge, sight)
-        by_views = base + knowledge.trust[-1].weight + _weigh_views(knowledge.trust, sight, against[row])
-        inputs[row, _BY_VALUES], inputs[row, _BY_VIEWS] = (
-            (by_values - base) * sight.tune[5],
-            (by_views - base) * sight.tune[5],
-        )
-        inputs[row, _BASE] = base * sight.tune[5]
-        _summarise(sight, inputs[row])
-        if not np.isnan(granted[row]):
-            _learn(knowledge, sight, granted[row], learned, by_values, by_views)
-            learned += 1
+        set_keys(views, secret[0], identifiers[row])
+        base_odds, label = _log_odds(base[0]), granted[row]
+        by_values = biases[_BY_VALUES] + _look_up(table, views.keys, base[0], signs)
+        by_trust = biases[_BY_TRUST] + _weigh(trust, views, signs, against[row])
+        inputs[row, _BY_VALUES] = by_values * _SCALES[_BY_VALUES]
+        inputs[row, _BY_TRUST] = by_trust * _SCALES[_BY_TRUST]
+        inputs[row, _BASE] = base_odds * _SCALES[_BASE]
+        _summarise(trust, views, signs, inputs[row])
+        if np.isnan(label):
+            continue
+        values_error, trust_error = label - sigmoid(base_odds + by_values), label - sigmoid(base_odds + by_trust)
+        for view in range(len(signs)):
+            entry = table[claim(table, views.keys[view], learned)]
+            count(entry, label, learned)
+            adjust_value(entry, values_error, len(signs))
+        adjust_trust(trust, signs, trust_error, learned)
+        biases[_BY_VALUES] += _BIAS_RATE * values_error
+        biases[_BY_TRUST] += _BIAS_RATE * trust_error
+        base[0] += (label - base[0]) / min(learned + 2, _BASE_ROWS)
+        learned += 1

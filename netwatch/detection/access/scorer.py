@@ -6,14 +6,16 @@ from typing import Any, BinaryIO, NamedTuple, Self
 import numpy as np
 
 from netwatch.compiling import Array
-from netwatch.detection.access.likeness import NO_ATTRIBUTE, Likeness
+from netwatch.detection.access.likeness import Likeness
+from netwatch.detection.access.views import NO_ATTRIBUTE
 from netwatch.errors import InputError
 from netwatch.hashing import EMPTY
 from netwatch.learning.model_file import dump_model, read_model
-from netwatch.learning.online import OnlineMlp, Rates
+from netwatch.learning.online import Guard, OnlineMlp, Rates
 
 MOST_ATTRIBUTES = 64
 KIND, STATE_VERSION = "access", 1
+GUARD = Guard(stiffness=100.0, share=0.3, most_rows=1000.0)  # labels are noisy, and the first guess is good
 _CHUNK_ROWS = 4096  # bounds the memory that the network's inputs take
 
 
@@ -39,7 +41,9 @@ class AccessScorer:
             raise InputError(f"a request needs from 1 to {MOST_ATTRIBUTES} attributes, not {len(attributes)}")
         self.attributes, self._rates = attributes, rates
         self._likeness = Likeness(len(attributes), seed)
-        self._network = OnlineMlp(self._likeness.inputs, seed=seed, rates=rates)
+        self._network = OnlineMlp(
+            self._likeness.inputs, seed=seed, rates=rates, guard=GUARD, direct=self._likeness.first_guess
+        )
 
     @property
     def rows_learned(self) -> int:
@@ -51,7 +55,7 @@ class AccessScorer:
 
     def judge_and_learn(self, identifiers: Array, granted: Array) -> Judged:
         """`score_and_learn`, with a reason for each row."""
-        granted = np.require(granted, np.float64, "CW")
+        granted = np.require(granted, np.float64, ["C", "W"])
         if identifiers.shape != (len(granted), len(self.attributes)):
             raise ValueError("each row needs one label, and one identifier for each attribute")
         if not ((granted == 0) | (granted == 1) | np.isnan(granted)).all():
@@ -94,7 +98,8 @@ class AccessScorer:
         for name, array in arrays.items():
             array[:] = _checked(stored[name], array)
         shares = entries["lately"], arrays["base"]
-        if scorer.rows_learned < 0 or any((share < 0).any() or (share > 1).any() for share in shares):
+        amounts = *shares, entries["surprise"], arrays["trust"]["surprise"], arrays["learned"]
+        if any((each < 0).any() for each in amounts) or any((each > 1).any() for each in shares):
             raise ValueError("out of range")
         return scorer
 
