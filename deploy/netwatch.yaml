@@ -16,6 +16,9 @@ capture:
 
 # logs: [/opt/zeek/logs/current/conn.log]
 
+# Logs of granted and denied requests. See docs/access.md.
+# access: [{log: /var/log/proxy/requests.csv, label: action, ignore: [time]}]
+
 # Probes give a score even while the link is idle. Name your gateway and what you depend on.
 # probes:
 #   targets: [192.0.2.1, "example.org:443"]

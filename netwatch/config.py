@@ -105,6 +105,21 @@ class Incidents(Strict, frozen=True):
     alertmanagers: tuple[WebAddress, ...] = ()
 
 
+class AccessLog(Strict, frozen=True):
+    log: Path
+    label: Annotated[str, Meta(min_length=1)]
+    name: Annotated[str, Meta(pattern=r"\A[\w.-]{1,100}\Z")] | None = None
+    granted: tuple[str, ...] = ()
+    denied: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    low_legitimacy: Annotated[float, Meta(ge=0, le=1)] = 0.25
+
+    @property
+    def title(self) -> str:
+        return self.name or self.log.stem
+
+
 class Config(Strict, frozen=True):
     version: Literal[1] = 1
     listen: Address = Address(DEFAULT_LISTEN)
@@ -112,10 +127,15 @@ class Config(Strict, frozen=True):
     capture: Capture = Capture()
     flows: Flows = Flows()
     logs: Annotated[tuple[Path, ...], Meta(max_length=8)] = ()
+    access: Annotated[tuple[AccessLog, ...], Meta(max_length=8)] = ()
     probes: Probes = Probes()
     detection: Detection = Detection()
     health: Health = Health()
     incidents: Incidents = Incidents()
+
+    def __post_init__(self) -> None:
+        if len({each.title for each in self.access}) < len(self.access):
+            raise ValueError("two access logs have the same name; give each its own with `name`")
 
     def without_reloadable(self) -> "Config":
         """What only a restart changes."""
@@ -144,8 +164,8 @@ class Options(Strict, frozen=True):
             flows=replace(flows, listen=_joined(flows.listen, self.collectors)),
             probes=replace(probes, targets=_joined(probes.targets, self.targets)),
         )
-        if not (config.capture.interfaces or config.flows.listen or config.logs or config.probes.targets):
-            keys = f", or set capture.interfaces, flows.listen, logs or probes.targets in {self.file}"
+        if not any((config.capture.interfaces, config.flows.listen, config.logs, config.access, config.probes.targets)):
+            keys = f", or set capture.interfaces, flows.listen, logs, access or probes.targets in {self.file}"
             raise InputError(f"there is nothing to watch: give -i, --flows or --ping{keys if self.file else ''}")
         for one, other in itertools.combinations(config.flows.listen, 2):
             if one.overlaps(other):
@@ -168,6 +188,7 @@ def _read(path: Path) -> Config:
         config,
         state_dir=beside(config.state_dir),
         logs=_joined([beside(log) for log in config.logs], ()),
+        access=tuple(replace(each, log=beside(each.log)) for each in config.access),
         detection=Detection(beside(config.detection.model), beside(config.detection.rules)),
         health=replace(config.health, model=beside(config.health.model)),
         incidents=replace(config.incidents, eve=beside(config.incidents.eve)),

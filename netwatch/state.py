@@ -80,14 +80,30 @@ def is_owned(directory: Path) -> bool:
         return False
 
 
-def create_private(path: Path) -> None:
+def create_private(path: Path, mode: int = FILE_MODE) -> None:
     """An empty file for the user and the group alone, unless there is a file already."""
-    with contextlib.suppress(FileExistsError), os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL, FILE_MODE)) as file:
-        os.fchmod(file.fileno(), FILE_MODE)
+    with contextlib.suppress(FileExistsError), os.fdopen(os.open(path, os.O_CREAT | os.O_EXCL, mode)) as file:
+        os.fchmod(file.fileno(), mode)
         # A trial run as root must leave nothing in the service's directory that the service cannot write.
         if (folder := path.parent.stat()).st_uid not in (0, os.geteuid()):
             with contextlib.suppress(PermissionError):
                 os.fchown(file.fileno(), folder.st_uid, folder.st_gid)
+
+
+def replace_private(path: Path, data: bytes, mode: int = FILE_MODE) -> None:
+    """Whole or not at all, also in a power cut. For one writer at a time."""
+    partial = path.with_name(f"{path.name}.partial")  # one name, so that crashes leave no litter
+    try:
+        partial.unlink(missing_ok=True)
+        create_private(partial, mode)
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
 
 
 def set_aside(path: Path, companions: tuple[str, ...] = ()) -> None:
@@ -119,21 +135,12 @@ class SavedState:
         return state
 
     def save(self, state: dict[str, Any]) -> None:
-        partial = self._path.with_suffix(".partial")  # one name, so that crashes leave no litter
         try:
             if not self._may_replace:
                 self._read()
-            partial.unlink(missing_ok=True)
-            create_private(partial)
-            with partial.open("w") as file:
-                file.write(json.dumps({"version": SAVED_VERSION, "state": state}))
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(self._path)
+            replace_private(self._path, json.dumps({"version": SAVED_VERSION, "state": state}).encode())
         except (OSError, InputError) as error:
             self._attempts.failed(error)
-            with contextlib.suppress(OSError):
-                partial.unlink()
         else:
             self._attempts.succeeded()
 

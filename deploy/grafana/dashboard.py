@@ -113,6 +113,17 @@ ROWS: dict[str, list[Any]] = {
         graph("TCP loss", "percentunit", {"retransmitted": "netwatch_loss_ratio"}),
         graph("Unlike the training data", "percentunit", {"connections": "netwatch_unfamiliar_ratio"}),
     ],
+    "Access logs": [
+        graph("Requests", "reqps", {"{{log}}, {{label}}": rate("netwatch_access_requests_total")}),
+        graph(
+            "Granted at a low legitimacy", "reqps", {"{{log}}": rate("netwatch_access_low_legitimacy_granted_total")}
+        ),
+        graph(
+            "How well it foretells",
+            "none",
+            {"{{log}}, AUC": "netwatch_access_auc", "{{log}}, RMSE": "netwatch_access_rmse"},
+        ).max(1),
+    ],
     "Sensor": [
         now("Inputs", "netwatch_input_up", UP_COLOURS, "{{input}}", STATES).span(12),
         now("Outputs", "netwatch_output_up", UP_COLOURS, "{{output}}", STATES),

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from netwatch.config import Address, Config
+from netwatch.daemon.access import AccessWatch
 from netwatch.daemon.settings import load_settings
 from netwatch.errors import InputError
 from netwatch.sources.interfaces.capture import check_capture
@@ -39,6 +40,9 @@ def check_all(config: Config) -> Iterator[str]:
         with contextlib.closing(FollowedLog(path)) as log:
             log.open()
         yield f"following {path}"
+    for access in config.access:
+        AccessWatch(access, directory).check()
+        yield f"scoring the requests in {access.log}"
     if eve := config.incidents.eve:
         if not os.access(eve, os.F_OK):
             _check_folder(eve.parent, eve)

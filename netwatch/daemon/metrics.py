@@ -9,6 +9,8 @@ from typing import NamedTuple
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 
+from netwatch.daemon.access import AccessWatch
+from netwatch.daemon.access_metrics import access_metrics
 from netwatch.daemon.health_metrics import situation_metrics
 from netwatch.daemon.sensor import Sensor, View
 from netwatch.daemon.situation import Situation
@@ -33,6 +35,7 @@ class Status(NamedTuple):
     reloaded: bool
     reloaded_at: float
     clock_steps: int
+    access: Sequence[AccessWatch]
 
 
 class DaemonCollector(Collector):
@@ -46,6 +49,7 @@ class DaemonCollector(Collector):
         if views:
             yield from _traffic(views)
             yield from _incidents(views, status.home_networks)
+        yield from access_metrics(status.access)
         yield from _own(status)
         yield from gauge("build_info", "Always 1.", {self._version: 1}, "version")
 
@@ -84,6 +88,7 @@ def _incidents(views: Sequence[View], home_networks: Sequence[Network]) -> Itera
 def _own(status: Status) -> Iterator[Metric]:
     sensors, now = status.sensors, time.time_ns()
     inputs = {name: each for sensor in sensors for name, each in sensor.source.status().items()}
+    inputs |= {watch.name: watch.source.status() for watch in status.access}
     for family, label, name, field, meaning in (
         (gauge, "input", "up", "is_up", "Whether an input can be read."),
         (counter, "input", "received", "received", "Packets, datagrams or lines read."),

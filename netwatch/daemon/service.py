@@ -13,6 +13,7 @@ from apscheduler.schedulers.background import BackgroundScheduler
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from netwatch.config import Options
+from netwatch.daemon.access import AccessWatch
 from netwatch.daemon.inputs import Inputs
 from netwatch.daemon.learned import Learned
 from netwatch.daemon.metrics import DaemonCollector, Status
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 CLOCK_STEP_SECONDS = 2
 FLUSH_SECONDS = 2.5
 SAVE_SECONDS = 60
+ACCESS_SAVE_SECONDS = 10
 
 
 class Daemon:
@@ -44,6 +46,7 @@ class Daemon:
         incidents = self._config.incidents
         self._announcer = Announcer(self._directory, incidents.retention_days, incidents.eve, incidents.alertmanagers)
         self._sensors: list[Sensor] = []
+        self._watches = [AccessWatch(each, self._directory) for each in self._config.access]
         self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
         self._signals: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._saving, self._is_running = threading.Lock(), False
@@ -75,6 +78,8 @@ class Daemon:
             check_capture(config.capture.interfaces, config.capture.filter)
         for of_flows in {name != "packets" for name in self._inputs.sources}:
             warm_up(self._settings, of_flows)
+        for watch in self._watches:
+            watch.open(stack)
         self._situation.restore(self._learned.targets)
         self._situation.warm_up()
         self._situation.prober.start()
@@ -84,14 +89,19 @@ class Daemon:
         self._sensors = self._inputs.sensors(self._settings, self._announcer.publish)
         for sensor in self._sensors:
             sensor.intervals.usual.restore([] if sensor.of_flows else self._learned.paths)
-            sensor.start()
+        for thread in self._threads():
+            thread.start()
         self._schedule()
         registry.register(DaemonCollector(self._status))
         self._is_running = True
         watched = [name for source in self._inputs.sources.values() for name in source.status()]
+        watched += [watch.name for watch in self._watches]
         watched += [counted(len(self._settings.targets), "target")] * bool(self._settings.targets)
         log.info("watching %s; metrics at http://%s/metrics", ", ".join(watched), config.listen.normalised)
         notify("READY=1")
+
+    def _threads(self) -> list[Sensor | AccessWatch]:
+        return [*self._sensors, *self._watches]
 
     def _schedule(self) -> None:
         logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a skipped run of a slow job is no news
@@ -113,7 +123,7 @@ class Daemon:
                 if self._signals.get(timeout=1) != signal.SIGHUP:
                     return
                 self._reload()
-            if not (all(sensor.is_alive() for sensor in self._sensors) and self._situation.prober.is_alive()):
+            if not (all(thread.is_alive() for thread in self._threads()) and self._situation.prober.is_alive()):
                 raise InputError("a pipeline or the prober has failed, so netwatch ends")
             if not self._fault():
                 notify("WATCHDOG=1")
@@ -132,7 +142,7 @@ class Daemon:
         try:
             config = self._options.load()
             settings = load_settings(config, self._inputs.own_networks())
-            if not (settings.targets or self._sensors):
+            if not (settings.targets or self._threads()):
                 raise InputError("nothing would be left to watch, since other inputs need a restart")
             self._situation.use(settings)
         except Exception as error:  # whatever is wrong with the new files, the daemon must go on
@@ -151,11 +161,13 @@ class Daemon:
         notify("STOPPING=1")
         self._scheduler.shutdown(wait=False)
         deadline = time.monotonic() + FLUSH_SECONDS
-        for sensor in self._sensors:
-            sensor.stopping.set()
+        for thread in self._threads():
+            thread.stopping.set()
         for sensor in self._sensors:
             sensor.join(deadline - time.monotonic())
         self._save()
+        for watch in self._watches:  # each saves its own state
+            watch.join(ACCESS_SAVE_SECONDS)
 
     def _judge(self) -> None:
         self._situation.judge([sensor.view.health for sensor in self._sensors])
@@ -173,7 +185,8 @@ class Daemon:
             learned.save(self._saved)
 
     def _fault(self) -> str | None:
-        beats = {f"the pipeline {each.name}": each.heard_at for each in self._sensors} | {"scoring": self._judged_at}
+        beats = {f"the pipeline {each.name}": each.heard_at for each in self._threads()}
+        beats["scoring"] = self._judged_at
         return next((f"{name} has stalled" for name, at in beats.items() if self._is_running and is_stalled(at)), None)
 
     def _unreadiness(self) -> str | None:
@@ -181,5 +194,8 @@ class Daemon:
 
     def _status(self) -> Status:
         outputs = self._announcer.status() | {"state": self._saved.status()}
+        outputs |= {watch.name: watch.saving.status() for watch in self._watches}
         rules, reloads = self._settings.rules, (self._reloaded, self._reloaded_at)
-        return Status(self._sensors, self._situation, rules.home_networks, outputs, *reloads, self._clock_steps)
+        return Status(
+            self._sensors, self._situation, rules.home_networks, outputs, *reloads, self._clock_steps, self._watches
+        )

@@ -16,12 +16,18 @@ _DESCRIPTOR = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """An earlier file stays as it is until the block has ended well. Pipes and devices are written directly."""
+def replacing(path: Path, in_place: bool = False) -> Iterator[BinaryIO]:
+    """An earlier file stays as it is until the block has ended well. Pipes and devices are written directly.
+
+    So is a file with `in_place`, for results that are read while they come.
+    """
     try:
         if path == STANDARD_OUTPUT or _DESCRIPTOR.fullmatch(str(path)) or (path.exists() and not path.is_file()):
             is_piped = path == STANDARD_OUTPUT
             with open(1 if is_piped else path, "ab", closefd=not is_piped) as file:
+                yield file
+        elif in_place:
+            with path.open("wb") as file:
                 yield file
         else:
             target = Path(os.path.realpath(path))

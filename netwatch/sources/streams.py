@@ -62,6 +62,12 @@ class ByteStream:
             self.extend(size - len(self.data))
         return self.data[:size].tobytes()
 
+    def arrivals(self, size: int) -> Iterator[bytes]:
+        """The rest in pieces of up to `size` bytes, each as soon as it is there. They bypass `data`."""
+        buffer = memoryview(bytearray(size))
+        while filled := self._read_into(buffer):
+            yield bytes(buffer[:filled])
+
     def _read_into(self, buffer: memoryview) -> int:
         size = 0
         try:
@@ -81,14 +87,16 @@ class _CountedFile:
 
     def __init__(self, file: Any, on_read: Callable[[int], object]) -> None:
         self._file, self._on_read = file, on_read
-        self.head: bytes = file.read(_LONGEST_MAGIC)
+        self.head = b""
+        while len(self.head) < _LONGEST_MAGIC and (more := file.read(_LONGEST_MAGIC - len(self.head))):
+            self.head += more
 
     def read_into(self, buffer: memoryview) -> int:
         if self.head:
             size = min(len(self.head), len(buffer))
             buffer[:size], self.head = self.head[:size], self.head[size:]
         else:
-            size = self._file.readinto1(buffer)
+            size = self._file.readinto(buffer)
         self._on_read(size)
         return size
 
@@ -132,8 +140,9 @@ def open_stream(path: Path, on_read: Callable[[int], object] = lambda size: None
     with contextlib.ExitStack() as stack:
         try:
             # Not sys.stdin: Python cannot exit cleanly while a thread waits on that.
+            # Unbuffered, since a buffered file waits for more although it holds some.
             is_piped = path == STANDARD_INPUT
-            file = stack.enter_context(open(0 if is_piped else path, "rb", closefd=not is_piped))
+            file = stack.enter_context(open(0 if is_piped else path, "rb", buffering=0, closefd=not is_piped))
             counted = _CountedFile(file, on_read)
         except OSError as error:
             raise InputError(f"{name}: {error.strerror}") from error

@@ -18,3 +18,4 @@ def test_the_keys_that_are_commented_out_are_valid_too(tmp_path):
     whole.write_text(re.sub(r"^( *)# (?= *[a-z_]+:)", r"\1", EXAMPLE.read_text(), flags=re.MULTILINE))
     config = Options(whole).load()
     assert all([config.capture.filter, config.flows.listen, config.logs, config.probes.targets, config.incidents.eve])
+    assert config.access[0].label == "action"

@@ -73,6 +73,7 @@ class Site:
             "capture": {"interfaces": ["br0", SPARE], "capacity": "1G"},
             "flows": {"listen": [f"{self.sensor.address}:2055"]},
             "probes": {"targets": [self.branch.address], "interval_seconds": 0.2, "timeout_seconds": 1},
+            "access": [{"log": str(ROOT / "samples" / "access.csv"), "label": "action", "ignore": ["time"]}],
             "health": {"forecast_seconds": 10},
             "incidents": {"alertmanagers": [f"http://{ALERTMANAGER}"]},
         }

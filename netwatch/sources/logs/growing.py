@@ -4,9 +4,10 @@ import contextlib
 import os
 import stat
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC
 from pathlib import Path
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -24,6 +25,26 @@ HEADER_BYTES = 1 << 14
 LANDMARK_BYTES = 1 << 10
 # Under the layout for this, a line of any other format is a stranger, and so gets recognised.
 JSON_EXAMPLE = b'{"ts":1,"id.orig_h":"::1","id.resp_h":"::1","proto":"udp","orig_pkts":1}\n'
+Batch = TypeVar("Batch", covariant=True)
+
+
+class Lines(Protocol[Batch]):
+    """Makes batches of one file's text, which comes in pieces of any size."""
+
+    def add(self, text: bytes) -> Iterator[Batch]: ...
+
+    def end_line(self) -> Iterator[Batch]: ...
+
+
+Reader = TypeVar("Reader", bound=Lines[Any])
+
+
+class Place(NamedTuple):
+    """How far a file has been read."""
+
+    inode: int
+    position: int
+    landmark: bytes
 
 
 class GrowingLines:
@@ -53,20 +74,33 @@ class GrowingLines:
         return self.add(b"\n" * bool(self._unfinished))
 
 
-class GrowingFile:
-    def __init__(self, path: Path, from_end: bool) -> None:
-        self._path = Path(os.path.realpath(path))
+class GrowingFile(Generic[Reader, Batch]):
+    """`new_lines` is given the top of the file if that will not be read, for the header's sake."""
+
+    def __init__(
+        self, path: Path, new_lines: Callable[[bytes], Reader], from_end: bool, chunk_bytes: int | None = None
+    ) -> None:
+        self._path, self._chunk_bytes = Path(os.path.realpath(path)), chunk_bytes or CHUNK_BYTES
         self._descriptor = _open_regular(path)
         self.status = os.fstat(self._descriptor)
         self.lines_read, self.last_read = 0, time.monotonic()
         self._position, self._landmark = 0, b""  # the bytes before the position, which truncation changes
-        self.lines = GrowingLines(str(path), os.pread(self._descriptor, HEADER_BYTES, 0) if from_end else b"")
+        self.lines = new_lines(os.pread(self._descriptor, HEADER_BYTES, 0) if from_end else b"")
         if from_end:
             self._position = max(self.status.st_size - LONGEST_LINE, 0)
             end = os.pread(self._descriptor, LONGEST_LINE, self._position)
             self._pass(end[: end.rfind(b"\n") + 1])
 
-    def read(self) -> Iterator[FlowBatch]:
+    @property
+    def place(self) -> Place:
+        return Place(self.status.st_ino, self._position, self._landmark)
+
+    def go_to(self, place: Place) -> bool:
+        """Whether this file holds the text that was read up to there."""
+        _, self._position, self._landmark = place
+        return self._next_text(self._descriptor) is not None
+
+    def read(self) -> Iterator[Batch]:
         """The next part of what is new."""
         text = self._next_text(self._descriptor)
         if text is None:
@@ -82,10 +116,10 @@ class GrowingFile:
 
     def _next_text(self, descriptor: int) -> bytes | None:
         """None if this is not the text that was read so far."""
-        text = os.pread(descriptor, len(self._landmark) + CHUNK_BYTES, self._position - len(self._landmark))
+        text = os.pread(descriptor, len(self._landmark) + self._chunk_bytes, self._position - len(self._landmark))
         return text[len(self._landmark) :] if text.startswith(self._landmark) else None
 
-    def _take(self, text: bytes) -> Iterator[FlowBatch]:
+    def _take(self, text: bytes) -> Iterator[Batch]:
         self._pass(text)
         self.lines_read, self.last_read = self.lines_read + text.count(b"\n"), time.monotonic()
         return self.lines.add(text)
@@ -94,17 +128,22 @@ class GrowingFile:
         self._position += len(text)
         self._landmark = (self._landmark + text[-LANDMARK_BYTES:])[-LANDMARK_BYTES:]
 
-    def _rest_of_copy(self) -> Iterator[FlowBatch]:
+    def _rest_of_copy(self) -> Iterator[Batch]:
         """What was written between the last read and the truncation is only in the copy that was made before that."""
         with contextlib.suppress(OSError):
-            siblings = [each for each in self._path.parent.iterdir() if each.name.startswith(self._path.stem)]
-            for copy in sorted(siblings, key=lambda each: -each.lstat().st_mtime_ns):
-                if copy != self._path and copy.lstat().st_mtime_ns >= self.status.st_mtime_ns:
+            for copy in namesakes(self._path):
+                if copy.lstat().st_mtime_ns >= self.status.st_mtime_ns:
                     with contextlib.suppress(OSError), open(_open_regular(copy), "rb") as file:
                         if self._next_text(file.fileno()) is not None:
                             while text := self._next_text(file.fileno()):
                                 yield from self._take(text)
                             return
+
+
+def namesakes(path: Path) -> list[Path]:
+    """What rotation may have made of a file, the latest first."""
+    others = [each for each in path.parent.iterdir() if each.name.startswith(path.stem) and each != path]
+    return sorted(others, key=lambda each: -each.lstat().st_mtime_ns)
 
 
 def _open_regular(path: Path) -> int:

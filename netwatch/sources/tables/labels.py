@@ -9,7 +9,7 @@ from netwatch.errors import InputError
 from netwatch.learning.task import NORMAL
 from netwatch.sources.tables import kdd
 from netwatch.sources.tables.own import is_feature_table
-from netwatch.sources.tables.sheet import Sheet, listed, quoted
+from netwatch.sources.tables.sheet import UNLABELLED, Sheet, listed, quoted
 from netwatch.sources.tables.values import names, renamed
 from netwatch.wording import counted
 
@@ -24,7 +24,6 @@ USUAL_COLUMNS = (
 _HARMLESS = (NORMAL, "benign", "normal traffic", "legitimate")
 _ANY_ATTACK = {ATTACK, "anomaly", "malicious"}
 _YES_OR_NO = {"0": NORMAL, "false": NORMAL, "no": NORMAL, "1": ATTACK, "true": ATTACK, "yes": ATTACK}
-_UNLABELLED = r"|-+|\?|n/?a|#n/a|<na>|nan|null"
 
 
 def usual_column(sheet: Sheet) -> str:
@@ -39,7 +38,7 @@ def usual_column(sheet: Sheet) -> str:
 
 def labelled_rows(sheet: Sheet, label: str) -> Sheet:
     cells = sheet.columns[label]
-    missing = cells.matching(_UNLABELLED)[cells.codes]
+    missing = cells.matching(UNLABELLED)[cells.codes]
     if missing.all():
         raise InputError(f"{sheet.name}: the label column, {label}, is empty")
     if missing.any():

@@ -24,10 +24,10 @@ def open_sheet(path: Path) -> Sheet:
         raise InputError(f"{stream.name}: {stream.fault}")
     data = b"".join(part.data for part in parts)
     parts.clear()
-    return (_read_parquet if data.startswith(PARQUET_MAGIC) else read_delimited)(stream.name, data)
+    return (read_parquet if data.startswith(PARQUET_MAGIC) else read_delimited)(stream.name, data)
 
 
-def _read_parquet(name: str, data: bytes) -> Sheet:
+def read_parquet(name: str, data: bytes) -> Sheet:
     try:
         table = pyarrow.parquet.ParquetFile(pa.BufferReader(data)).read()
     except (pa.ArrowException, OSError) as error:

@@ -18,6 +18,7 @@ log = logging.getLogger(__name__)
 
 MOST_LISTED = 8
 LONGEST_QUOTE = 40
+UNLABELLED = r"|-+|\?|n/?a|#n/a|<na>|nan|null"
 _PADDING = " \t\r\n\0\u200b\u200e\u200f\ufeff"
 
 
@@ -98,9 +99,13 @@ def _without_totals(sheet: Sheet) -> Sheet:
     return sheet.take(~totals)
 
 
+def trimmed(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip(_PADDING)
+
+
 def column_name(title: str) -> str:
     """`Src Bytes` and `src_bytes` are the same column."""
-    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", title).strip(_PADDING).lower())
+    return re.sub(r"[\s_-]+", "_", trimmed(title).lower())
 
 
 def quoted(text: str) -> str:

@@ -1,0 +1,1 @@
+"""Logs of requests that were granted or denied."""
