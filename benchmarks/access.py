@@ -16,7 +16,7 @@ from benchmarks.access_logs import Log, amazon, disguised, firewall
 from benchmarks.access_methods import describe, every_method, scorer
 from netwatch.compiling import Array
 from netwatch.detection.access.scorer import GUARD
-from netwatch.learning.online import RATES, OnlineMlp
+from netwatch.learning.online import RATES, OnlineMlp, Rates
 
 SEEDS = range(1, 6)
 WARM_UP = 1000
@@ -67,10 +67,10 @@ def recovery(_: Log) -> None:
 
 
 def speed(log: Log) -> None:
-    inputs, first_guess = describe(log, 0)
+    (inputs, _, _), first_guess = describe(log, 0)
 
-    def network(rows: int, batch: int, rates: str) -> None:
-        learner = OnlineMlp(inputs.shape[1], rates=rates, guard=GUARD, direct=first_guess)  # type: ignore[arg-type]
+    def network(rows: int, batch: int, rates: Rates) -> None:
+        learner = OnlineMlp(inputs.shape[1], rates=rates, guard=GUARD, direct=first_guess)
         for at in range(0, rows, batch):
             learner.learn(inputs[at : at + batch], log.granted[at : at + batch])
 
@@ -97,7 +97,7 @@ def speed(log: Log) -> None:
     }
     show("Learner", "Rows a CPU second", "Times scikit-learn")
     for name, each in rates.items():
-        show(name, f"{round(each, -2):,.0f}", f"{each / next(iter(rates.values())):.1f}")
+        show(name, f"{round(each, -1):,.0f}", f"{each / next(iter(rates.values())):.1f}")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The learners that are compared. Each scores a row and then learns it. Their settings come from Amazon's first third."""
+"""The learners that are compared. Each scores a row and then learns it. Settings come from Amazon's first third."""
 
 import itertools
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.access_logs import Log
 from netwatch.compiling import Array
-from netwatch.detection.access.likeness import Likeness
+from netwatch.detection.access.likeness import Described, Likeness
 from netwatch.detection.access.scorer import GUARD, AccessScorer
 from netwatch.learning.decision import logistic
 from netwatch.learning.online import UNGUARDED, OnlineMlp
@@ -27,10 +27,10 @@ def scorer(log: Log, seed: int) -> Array:
     return AccessScorer(tuple(map(str, range(log.identifiers.shape[1]))), seed).score_and_learn(*log)
 
 
-def describe(log: Log, seed: int) -> tuple[Array, Array]:
+def describe(log: Log, seed: int) -> tuple[Described, Array]:
     """The network's inputs, which do not depend on the network, and the weights of its first guess."""
     likeness = Likeness(log.identifiers.shape[1], seed)
-    return likeness.describe_and_learn(*log, learned=0)[0], likeness.first_guess
+    return likeness.describe_and_learn(*log, learned=0), likeness.first_guess
 
 
 def logistic_regression(log: Log, most_together: int, rate: float) -> Array:
@@ -50,12 +50,10 @@ def logistic_regression(log: Log, most_together: int, rate: float) -> Array:
 
 
 def every_method(log: Log, seed: int) -> dict[str, Array]:
-    inputs, first_guess = describe(log, seed)
-    networks = {
-        name: OnlineMlp(inputs.shape[1], seed=seed, direct=first_guess, **({"guard": GUARD} | options))
-        for name, options in NETWORKS.items()
-    }
-    return {name: network.learn(inputs, log.granted) for name, network in networks.items()} | {
+    (inputs, _, ceilings), first_guess = describe(log, seed)
+    usual: dict[str, Any] = {"seed": seed, "guard": GUARD, "direct": first_guess}
+    networks = {name: OnlineMlp(inputs.shape[1], **(usual | options)) for name, options in NETWORKS.items()}
+    return {name: network.learn(inputs, log.granted).clip(0, ceilings) for name, network in networks.items()} | {
         "Logistic regression": logistic_regression(log, 1, rate=0.4),
         "The same with pairs": logistic_regression(log, 2, rate=0.1),
         "Grant everything": np.ones(len(inputs)),

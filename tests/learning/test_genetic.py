@@ -52,3 +52,9 @@ def test_uniform_crossover_keeps_rows_whole(rng):
 def test_gaussian_mutation(rng):
     genes = gaussian_mutation(0.1, 2)(rng, np.zeros((300, 300)))
     assert ((genes != 0).mean(), genes[genes != 0].std()) == pytest.approx((0.1, 2), rel=0.05)
+
+
+def test_ties_keep_their_order_and_nan_comes_last(rng):
+    search = Search(tournament, uniform_crossover, gaussian_mutation(0, 0), elite=1)
+    [best] = search.run(rng, np.arange(5.0)[:, None], lambda _: np.array([np.nan, 3, 1, np.nan, 1]), generations=0)
+    assert (best.chromosome, best.cost) == ([2], 1)

@@ -12,15 +12,16 @@ ENTRY = np.dtype(
         ("denied", "u4"),
         ("seen", "u4"),  # the number of the last row that had it, modulo 2**32
         ("lately", "f4"),  # the share granted, with the latest requests counting most
+        ("latest", "f4"),  # the same over only the last two or so
         ("weight", "f4"),  # in a logistic regression over all entries
         ("surprise", "f4"),  # its recent squared errors, which slow the weight down
     ]
 )
-ENTRIES = 2**21  # 64 MiB
+ENTRIES = 2**21  # 72 MiB
 _BUCKET = 8
 _PATIENCE_ROWS = 2**17  # an entry that was not seen for this long counts half when room is needed
 _WORD = 2**32 - 1
-_LATELY_REQUESTS = 16
+_LATELY_REQUESTS, _LATEST_REQUESTS = 32, 1.5
 
 
 @inner
@@ -62,7 +63,7 @@ def claim(table: Array, key: int, now: int) -> int:
     entry = table[weakest]
     entry.key = key
     entry.granted = entry.denied = 0
-    entry.lately = entry.weight = entry.surprise = 0
+    entry.lately = entry.latest = entry.weight = entry.surprise = 0
     return weakest
 
 
@@ -73,4 +74,5 @@ def count(entry: Record, granted: float, now: int) -> None:
     else:
         entry.denied = min(entry.denied + 1, _WORD)
     entry.lately += (granted - entry.lately) / min(support(entry), _LATELY_REQUESTS)
+    entry.latest += (granted - entry.latest) / min(support(entry), _LATEST_REQUESTS)
     entry.seen = now & _WORD

@@ -12,6 +12,7 @@ from netwatch.detection.access.regressions import (
     FAMILIARITY,
     FREQUENCY,
     SIGNS,
+    TURN,
     adjust_trust,
     adjust_value,
     deviation,
@@ -46,6 +47,12 @@ class Knowledge(NamedTuple):
     secret: Array
 
 
+class Described(NamedTuple):
+    inputs: Array
+    against: Array  # the attribute or pair that spoke most against each row
+    ceilings: Array  # the best share granted in any view, or overall: being new must not pass for being legitimate
+
+
 class Likeness:
     def __init__(self, attributes: int, seed: int, entries: int = ENTRIES) -> None:
         self._views = new_views(attributes)
@@ -57,12 +64,12 @@ class Likeness:
         self.first_guess = np.zeros(self.inputs)  # as weights on the inputs
         self.first_guess[:_FIRST_KIND] = _FIRST_GUESS
 
-    def describe_and_learn(self, identifiers: Array, granted: Array, learned: int) -> tuple[Array, Array]:
-        """Each row's inputs and the attributes most against it, from the rows before it alone."""
-        inputs, against = np.zeros((len(granted), self.inputs)), np.full((len(granted), 2), NO_ATTRIBUTE)
-        rows = _signed(identifiers)
-        _describe_and_learn(self.knowledge, self._views, self._signs, rows, granted, learned, inputs, against)
-        return inputs, against
+    def describe_and_learn(self, identifiers: Array, granted: Array, learned: int) -> Described:
+        """Each row, from the rows before it alone."""
+        rows = len(granted)
+        described = Described(np.zeros((rows, self.inputs)), np.full((rows, 2), NO_ATTRIBUTE), np.zeros(rows))
+        _describe_and_learn(self.knowledge, self._views, self._signs, _signed(identifiers), granted, learned, described)
+        return described
 
     def counts(self, identifiers: Array) -> Array:
         """How often each attribute's value was granted, and how often denied."""
@@ -90,13 +97,13 @@ def _log_odds(share: float) -> float:
 
 
 @inner
-def _look_up(table: Array, keys: Array, base: float, signs: Array) -> float:
-    """Fills in each view's signs, and gives the sum of the values' weights."""
+def _look_up(table: Array, keys: Array, base: float, signs: Array) -> tuple[float, float]:
+    """Fills in each view's signs, and gives the sum of the values' weights and the ceiling."""
     for view in range(len(keys)):
         prefetch(table, bucket_of(table, keys[view]))
-    base_odds, total = _log_odds(base), 0.0
+    base_odds, total, ceiling = _log_odds(base), 0.0, base
     for view in range(len(keys)):
-        signs[view, EVIDENCE] = signs[view, FAMILIARITY] = signs[view, FREQUENCY] = 0.0
+        signs[view, EVIDENCE] = signs[view, FAMILIARITY] = signs[view, FREQUENCY] = signs[view, TURN] = 0.0
         at = find(table, keys[view])
         if at >= 0:
             requests = support(table[at])
@@ -104,8 +111,10 @@ def _look_up(table: Array, keys: Array, base: float, signs: Array) -> float:
             signs[view, EVIDENCE] = _log_odds(share) - base_odds
             signs[view, FAMILIARITY] = requests / (requests + _HALF_FAMILIAR_REQUESTS)
             signs[view, FREQUENCY] = math.log(1 + requests)
+            signs[view, TURN] = table[at].latest - table[at].lately
             total += table[at].weight
-    return total
+            ceiling = max(ceiling, table[at].lately)
+    return total, ceiling
 
 
 @inner
@@ -113,7 +122,8 @@ def _weigh(trust: Array, views: Views, signs: Array, against: Array) -> float:
     total = worst = 0.0
     for at in range(len(signs)):
         view, evidence = views.kinds[at], voice(trust, signs, at, EVIDENCE)
-        total += evidence + voice(trust, signs, at, FAMILIARITY) + voice(trust, signs, at, FREQUENCY)
+        for sign in range(SIGNS):
+            total += voice(trust, signs, at, sign)
         if evidence < worst and signs[at, EVIDENCE] < 0 and view.kind != ALL_BUT:
             worst, against[0], against[1] = evidence, view.first, view.second
     return total
@@ -143,14 +153,15 @@ def _describe_and_learn(
     identifiers: Array,
     granted: Array,
     learned: int,
-    inputs: Array,
-    against: Array,
+    described: Described,
 ) -> None:
     table, trust, biases, base, secret = knowledge
+    inputs, against, ceilings = described
     for row in range(len(granted)):
         set_keys(views, secret[0], identifiers[row])
         base_odds, label = _log_odds(base[0]), granted[row]
-        by_values = biases[_BY_VALUES] + _look_up(table, views.keys, base[0], signs)
+        weights, ceilings[row] = _look_up(table, views.keys, base[0], signs)
+        by_values = biases[_BY_VALUES] + weights
         by_trust = biases[_BY_TRUST] + _weigh(trust, views, signs, against[row])
         inputs[row, _BY_VALUES] = by_values * _SCALES[_BY_VALUES]
         inputs[row, _BY_TRUST] = by_trust * _SCALES[_BY_TRUST]

@@ -9,13 +9,14 @@ import numpy as np
 
 from netwatch.compiling import Array, Record, inner
 
-EVIDENCE, FAMILIARITY, FREQUENCY, SIGNS = range(4)
+# A view's signs: how its value fared against the average, whether and how often it was seen, and a recent change.
+EVIDENCE, FAMILIARITY, FREQUENCY, TURN, SIGNS = range(5)
 _TRUST = np.dtype([("weight", "f8"), ("surprise", "f8"), ("usual", "f8")])
 
 _VALUE_RATE, _VALUE_DECAY, _VALUE_FLOOR = 0.56, 0.98, 0.15
-_TRUST_RATES, _TRUST_DECAY, _TRUST_FLOOR = (0.1, 0.5, 0.03), 0.9998, 1.0  # a rate for each sign
+_TRUST_RATES, _TRUST_DECAY, _TRUST_FLOOR = (0.1, 0.5, 0.03, 1.0), 0.9998, 1.0  # a rate for each sign
 _SHARED_RATE = 0.48
-_BOOST = 0.2  # trusted evidence learns faster, so that the one view that matters stands out from hundreds
+_BOOST = 0.2  # a trusted sign learns faster, so that the one view that matters stands out from hundreds
 _USUAL_ROWS = 300
 
 
@@ -57,7 +58,7 @@ def adjust_trust(trust: Array, signs: Array, error: float, learned: int) -> None
         for view in range(len(signs)):
             term = trust[view, sign]
             unusual = deviation(trust, signs, view, sign)
-            boost = _BOOST * abs(term.weight) if sign == EVIDENCE else 0.0
+            boost = _BOOST * abs(term.weight) if sign in (EVIDENCE, TURN) else 0.0
             _adjust(term, error * unusual, rate + boost, _TRUST_DECAY, _TRUST_FLOOR)
             term.usual += unusual / min(learned + 1, _USUAL_ROWS)
             total += unusual

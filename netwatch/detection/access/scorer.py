@@ -63,8 +63,9 @@ class AccessScorer:
         judged = Judged(np.empty(len(granted)), np.full((len(granted), 2), NO_ATTRIBUTE))
         for start in range(0, len(granted), _CHUNK_ROWS):
             chunk = slice(start, start + _CHUNK_ROWS)
-            inputs, against = self._likeness.describe_and_learn(identifiers[chunk], granted[chunk], self.rows_learned)
-            judged.legitimacy[chunk], judged.against[chunk] = self._network.learn(inputs, granted[chunk]), against
+            described = self._likeness.describe_and_learn(identifiers[chunk], granted[chunk], self.rows_learned)
+            judged.legitimacy[chunk] = self._network.learn(described.inputs, granted[chunk]).clip(0, described.ceilings)
+            judged.against[chunk] = described.against
         return judged
 
     def explain(self, identifiers: Array) -> Precedents:
@@ -97,7 +98,7 @@ class AccessScorer:
         table[stored["used"]] = _checked(entries, table[: len(stored["used"])])
         for name, array in arrays.items():
             array[:] = _checked(stored[name], array)
-        shares = entries["lately"], arrays["base"]
+        shares = entries["lately"], entries["latest"], arrays["base"]
         amounts = *shares, entries["surprise"], arrays["trust"]["surprise"], arrays["learned"]
         if any((each < 0).any() for each in amounts) or any((each > 1).any() for each in shares):
             raise ValueError("out of range")
