@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from netwatch.detection.detector import Detector
+from netwatch.detection.detector import Adviser, Detector
 from netwatch.detection.incident import Incident
 from netwatch.detection.rules import Rules
 from netwatch.detection.verdicts import Judge
@@ -22,6 +22,7 @@ class Analysis:
     totals: Totals
     connections: dict[str, int]  # by protocol
     incidents: tuple[Incident, ...]  # in order of start
+    silenced: tuple[Incident, ...]  # by feedback
     suppressed_incidents: int
     omitted_verdicts: int  # lost because there were too many incidents
     health: Health
@@ -60,8 +61,10 @@ def analyze(
     rules: Rules,
     capacity_bits_per_second: float | None = None,
     limits: TrackerLimits | None = None,
+    adviser: Adviser | None = None,
 ) -> Analysis:
     pipeline, monitor = Pipeline(classifier, rules, limits), HealthMonitor(scorer, capacity_bits_per_second)
+    pipeline.detector.heed(adviser)
     span: list[int] = []
     for observed in pipeline.run(inputs):
         monitor.observe(observed.measurements)

@@ -9,10 +9,12 @@ from typing import Annotated
 
 import typer
 
+from netwatch.cli.access import access
 from netwatch.cli.analyze import analyze
 from netwatch.cli.classify import classify
 from netwatch.cli.evaluate import evaluate
 from netwatch.cli.features import features
+from netwatch.cli.feedback import feedback
 from netwatch.cli.health import health
 from netwatch.cli.health_model import explain_health, train_health
 from netwatch.cli.incidents import incidents
@@ -27,6 +29,7 @@ for command in (
     run,
     check,
     incidents,
+    feedback,
     features,
     train,
     evaluate,
@@ -34,6 +37,7 @@ for command in (
     health,
     train_health,
     explain_health,
+    access,
 ):
     app.command()(command)
 

@@ -25,6 +25,9 @@ def analyze(
     eve: Annotated[Path | None, typer.Option(help="Also write the incidents as Suricata EVE alerts.")] = None,
     model: Annotated[Path | None, typer.Option(help="Detect with a model that `netwatch train` wrote.")] = None,
     rules: Annotated[Path | None, typer.Option(help="A YAML file of suppressions and changes to the policy.")] = None,
+    state_dir: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Go by the feedback in this state directory.")
+    ] = None,
     health_model: Annotated[
         Path | None, typer.Option(help="Score health with a model that `netwatch train-health` wrote.")
     ] = None,
@@ -56,11 +59,17 @@ def analyze(
         raise typer.BadParameter("--json, --metrics and --eve each need an output of their own")
     classifier, policy = Ensemble.load(model or SHIPPED_MODEL), load_rules(rules)
     scorer = Scorer.load(health_model) if health_model else Scorer.load()
+    adviser = None
+    if state_dir:
+        from netwatch.detection.feedback.advice import Advice
+        from netwatch.outputs.feedback_file import read_marks
+
+        adviser = Advice(read_marks(state_dir)).applied_to
     with contextlib.ExitStack() as stack:
         # Opened first, so that a wrong path does not cost a long analysis.
         opened = {name: stack.enter_context(replacing(path)) for name, path in outputs.items()}
         with reading(inputs) as batches:
-            analysis = pipeline.analyze(batches, classifier, scorer, policy, capacity)
+            analysis = pipeline.analyze(batches, classifier, scorer, policy, capacity, adviser=adviser)
             inputs.notes.warnings += analysis.totals.warnings()
         if metrics:
             from netwatch.outputs.prometheus import metrics_text

@@ -1,22 +1,29 @@
 """`netwatch incidents`"""
 
 import ipaddress
+import json
 import logging
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from netwatch.detection.incident import CATEGORIES, SEVERITIES
 from netwatch.units import HOUR, LATEST_TIME, MINUTE, SECOND
 
+if TYPE_CHECKING:
+    from rich.text import Text
+
 USUAL_LIMIT = 50
 _AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(s|m|min|h|d|w)")
 _UNITS = {"s": SECOND, "m": MINUTE, "min": MINUTE, "h": HOUR, "d": 24 * HOUR, "w": 7 * 24 * HOUR}
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+StateDirectory = Annotated[Path | None, typer.Option(metavar="DIR", help="The daemon's state directory.")]
 
 _log = logging.getLogger(__name__)
 
@@ -38,6 +45,23 @@ def _check(option: str, given: Sequence[str], choices: Sequence[str]) -> None:
             raise typer.BadParameter(f"{each!r} is not one of {', '.join(choices)}", param_hint=option)
 
 
+def check_id(prefix: str | None) -> None:
+    if prefix is not None and not (prefix.isascii() and prefix.isalnum()):
+        raise typer.BadParameter(f"{prefix!r} is not the start of an id", param_hint="ID")
+
+
+def show(result: "dict[str, Any] | Iterable[Text]") -> None:
+    """A JSON object, or lines for people."""
+    if isinstance(result, dict):
+        print(json.dumps(result, indent=2), flush=True)
+    else:
+        from rich.console import Console
+
+        console = Console(soft_wrap=True)
+        for line in result:
+            console.print(line)
+
+
 def incidents(
     prefix: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="Show this incident in full. The id's start is enough.")
@@ -51,17 +75,14 @@ def incidents(
     category: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Such as dos. May be repeated.")] = None,
     kind: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Such as port_scan. May be repeated.")] = None,
     host: Annotated[str | None, typer.Option(metavar="ADDRESS", help="An address or network, at either end.")] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Also those later merged or suppressed.")] = False,
+    silenced: Annotated[bool, typer.Option("--silenced", help="Only those that feedback has silenced.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help="Also those silenced, merged or suppressed.")] = False,
     limit: Annotated[int, typer.Option(metavar="N", min=0, max=10**9, help="The newest N; 0 for all.")] = USUAL_LIMIT,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    state_dir: Annotated[Path | None, typer.Option(metavar="DIR", help="The daemon's state directory.")] = None,
+    as_json: AsJson = False,
+    state_dir: StateDirectory = None,
 ) -> None:
     """List the incidents that the daemon has stored, or show one."""
-    import json
-
-    from rich.console import Console
-
-    from netwatch.outputs.as_json import incident_fields
+    from netwatch.outputs.as_json import readable_fields
     from netwatch.outputs.incidents.listing import details, table
     from netwatch.outputs.incidents.search import StoredIncidents, Wanted
     from netwatch.state import state_directory
@@ -76,8 +97,7 @@ def incidents(
         network = None if host is None else ipaddress.ip_network(host, strict=False)
     except ValueError:
         raise typer.BadParameter(f"{host!r} is not an address or a network", param_hint="--host") from None
-    if prefix is not None and not (prefix.isascii() and prefix.isalnum()):
-        raise typer.BadParameter(f"{prefix!r} is not the start of an id", param_hint="ID")
+    check_id(prefix)
 
     directory = state_directory(state_dir)
     stored = StoredIncidents(directory)
@@ -85,19 +105,14 @@ def incidents(
         _log.warning("no daemon is running with %s, so nothing is being watched", directory)
     if prefix:
         incident = stored.by_id(prefix)
-        document, lines = incident_fields(incident), details(incident)
+        document, lines = readable_fields(incident), details(incident)
     else:
-        statuses = ["open"] if only_open else [] if everything else ["open", "closed"]
+        statuses = ["silenced"] if silenced else ["open"] if only_open else [] if everything else ["open", "closed"]
         wanted = Wanted(statuses, category or (), kind or (), severity, since or 0, network=network)
         newest = stored.newest(wanted, limit + 1 if limit else None)
         found = newest[: limit or None][::-1]
         if len(newest) > len(found):
             _log.info("these are the newest %s; --limit 0 lists them all", f"{limit:,}")
-        document = {"incidents": [incident_fields(each) for each in found if as_json], "watched": stored.is_watched}
+        document = {"incidents": [readable_fields(each) for each in found if as_json], "watched": stored.is_watched}
         lines = table(found)
-    if as_json:
-        print(json.dumps(document, indent=2), flush=True)
-    else:
-        console = Console(soft_wrap=True)
-        for line in lines:
-            console.print(line)
+    show(document if as_json else lines)

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from importlib.metadata import version
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
@@ -14,7 +14,8 @@ from netwatch.daemon.access_metrics import access_metrics
 from netwatch.daemon.health_metrics import situation_metrics
 from netwatch.daemon.sensor import Sensor, View
 from netwatch.daemon.situation import Situation
-from netwatch.detection.incident import SEVERITIES, Incident
+from netwatch.detection.feedback.marks import Mark, Verdict
+from netwatch.detection.incident import SEVERITIES, Incident, gravity
 from netwatch.detection.rules import Network
 from netwatch.detection.verdicts import FINDINGS
 from netwatch.learning.decision import NORMAL
@@ -36,6 +37,7 @@ class Status(NamedTuple):
     reloaded_at: float
     clock_steps: int
     access: Sequence[AccessWatch]
+    marks: Sequence[Mark]
 
 
 class DaemonCollector(Collector):
@@ -67,7 +69,8 @@ def _traffic(views: Sequence[View]) -> Iterator[Metric]:
 
 def _incidents(views: Sequence[View], home_networks: Sequence[Network]) -> Iterator[Metric]:
     suppressed, omitted = sum(view.suppressed_incidents for view in views), sum(view.omitted_verdicts for view in views)
-    yield from incident_metrics(summed(view.opened for view in views), suppressed, omitted)
+    silenced = sum(view.silenced_incidents for view in views)
+    yield from incident_metrics(summed(view.opened for view in views), silenced, suppressed, omitted)
     current = [incident for view in views for incident in view.open]
     severities = Counter(incident.severity for incident in current)
     yield from gauge("open_incidents", "Incidents still going on.", {s: severities[s] for s in SEVERITIES}, "severity")
@@ -76,7 +79,7 @@ def _incidents(views: Sequence[View], home_networks: Sequence[Network]) -> Itera
         return any(each.address in network for each in incident.sources for network in home_networks)
 
     placed = [(each, "inside" if is_inside(each) else "outside") for each in current]
-    placed.sort(key=lambda pair: (-SEVERITIES.index(pair[0].severity), pair[1], -pair[0].packets))
+    placed.sort(key=lambda pair: (gravity(pair[0]), pair[1] == "inside", pair[0].packets), reverse=True)
     names = "id", "category", "kind", "severity", "origin", "source", "target"
     named = {
         (i.id, i.category, i.kind, i.severity, origin, i.source or "many", i.target or "many"): i.connections
@@ -104,6 +107,8 @@ def _own(status: Status) -> Iterator[Metric]:
     yield from gauge("lag_seconds", "How far a pipeline is behind its input.", lags, "pipeline")
     tracked = {sensor.name: sensor.view.tracked for sensor in sensors}
     yield from gauge("tracked_connections", "Connections in a pipeline's table.", tracked, "pipeline")
+    marks = {verdict: sum(mark.verdict == verdict for mark in status.marks) for verdict in get_args(Verdict)}
+    yield from gauge("feedback_marks", "Incidents that an operator has marked.", marks, "verdict")
     yield from counter("clock_steps", "Times that the system's clock was set.", status.clock_steps)
     yield from gauge("config_last_reload_successful", "Whether the last reload succeeded.", status.reloaded)
     yield from gauge("config_last_reload_success_timestamp_seconds", "When one last did.", status.reloaded_at)

@@ -12,6 +12,7 @@ from netwatch.columns import Table, take
 from netwatch.compiling import Array
 from netwatch.daemon.histogram import Histogram
 from netwatch.daemon.settings import Settings
+from netwatch.detection.detector import Adviser
 from netwatch.detection.incident import Incident
 from netwatch.detection.ledger import Changes
 from netwatch.health.intervals import Intervals
@@ -42,6 +43,7 @@ class View:
     verdicts: Array
     opened: Counter[str]  # incidents, by category
     open: tuple[Incident, ...]
+    silenced_incidents: int
     suppressed_incidents: int
     omitted_verdicts: int
     health: TrafficHealth
@@ -51,7 +53,7 @@ class View:
 
 
 class Sensor(threading.Thread):
-    """`settings` may be replaced from any thread."""
+    """`settings` and `adviser` may be replaced from any thread."""
 
     def __init__(
         self,
@@ -64,6 +66,7 @@ class Sensor(threading.Thread):
     ) -> None:
         super().__init__(name=name, daemon=True)
         self.source, self.settings, self.of_flows = source, settings, of_flows
+        self.adviser: Adviser | None = None
         self.stopping = threading.Event()
         self.intervals = Intervals()
         self.heard_at, self.caught_up_to = time.monotonic(), time.time_ns()
@@ -116,8 +119,9 @@ class Sensor(threading.Thread):
         if (settings := self.settings) is not self._applied:
             self._pipeline.use(settings.classifier, settings.rules)
             self._applied = settings
+        detector.heed(self.adviser)
         changes = detector.changes(progress.clock)
-        if changes.new or changes.updated:
+        if changes.new or changes.updated or changes.silenced:
             self._publish(changes)  # before the view, so that no metric names an incident that is not stored
         self._opened = self._opened + Counter(incident.category for incident in changes.new)
         self._judge_health(progress.seconds_clock)
@@ -146,6 +150,7 @@ class Sensor(threading.Thread):
             verdicts=detector.verdicts.copy(),
             opened=self._opened,
             open=open_incidents,
+            silenced_incidents=detector.ever_silenced,
             suppressed_incidents=detector.suppressed_incidents,
             omitted_verdicts=detector.omitted_verdicts,
             health=self._health,

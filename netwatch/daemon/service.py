@@ -14,6 +14,7 @@ from prometheus_client import CollectorRegistry, ProcessCollector
 
 from netwatch.config import Options
 from netwatch.daemon.access import AccessWatch
+from netwatch.daemon.feedback import WatchedFeedback
 from netwatch.daemon.inputs import Inputs
 from netwatch.daemon.learned import Learned
 from netwatch.daemon.metrics import DaemonCollector, Status
@@ -42,7 +43,7 @@ class Daemon:
     def __init__(self, options: Options) -> None:
         self._options, self._config = options, options.load()
         self._directory = daemon_state_directory(self._config.state_dir)
-        self._saved = SavedState(self._directory)
+        self._saved, self._feedback = SavedState(self._directory), WatchedFeedback(self._directory)
         incidents = self._config.incidents
         self._announcer = Announcer(self._directory, incidents.retention_days, incidents.eve, incidents.alertmanagers)
         self._sensors: list[Sensor] = []
@@ -78,6 +79,7 @@ class Daemon:
             check_capture(config.capture.interfaces, config.capture.filter)
         for of_flows in {name != "packets" for name in self._inputs.sources}:
             warm_up(self._settings, of_flows)
+            self._feedback.warm_up()
         for watch in self._watches:
             watch.open(stack)
         self._situation.restore(self._learned.targets)
@@ -87,6 +89,7 @@ class Daemon:
         self._inputs.open(stack)
         self._settings = self._settings._replace(rules=load_rules(config.detection.rules, self._inputs.own_networks()))
         self._sensors = self._inputs.sensors(self._settings, self._announcer.publish)
+        self._pass_on_feedback()
         for sensor in self._sensors:
             sensor.intervals.usual.restore([] if sensor.of_flows else self._learned.paths)
         for thread in self._threads():
@@ -123,6 +126,7 @@ class Daemon:
                 if self._signals.get(timeout=1) != signal.SIGHUP:
                     return
                 self._reload()
+            self._pass_on_feedback()
             if not (all(thread.is_alive() for thread in self._threads()) and self._situation.prober.is_alive()):
                 raise InputError("a pipeline or the prober has failed, so netwatch ends")
             if not self._fault():
@@ -130,6 +134,11 @@ class Daemon:
             offset, before = time.time() - time.monotonic(), offset
             if abs(offset - before) > CLOCK_STEP_SECONDS:
                 self._clock_was_set(offset - before)
+
+    def _pass_on_feedback(self) -> None:
+        advice = self._feedback.refresh()
+        for sensor in self._sensors:
+            sensor.adviser = advice.applied_to
 
     def _clock_was_set(self, seconds: float) -> None:
         log.warning("the clock was set %s by %s", "forward" if seconds > 0 else "back", duration(abs(seconds)))
@@ -193,9 +202,16 @@ class Daemon:
         return self._fault() if self._is_running else "starting"
 
     def _status(self) -> Status:
-        outputs = self._announcer.status() | {"state": self._saved.status()}
+        outputs = self._announcer.status() | {"state": self._saved.status(), "feedback": self._feedback.status()}
         outputs |= {watch.name: watch.saving.status() for watch in self._watches}
-        rules, reloads = self._settings.rules, (self._reloaded, self._reloaded_at)
         return Status(
-            self._sensors, self._situation, rules.home_networks, outputs, *reloads, self._clock_steps, self._watches
+            self._sensors,
+            self._situation,
+            self._settings.rules.home_networks,
+            outputs,
+            self._reloaded,
+            self._reloaded_at,
+            self._clock_steps,
+            self._watches,
+            self._feedback.advice.marks,
         )

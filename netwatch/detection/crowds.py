@@ -15,13 +15,15 @@ SOURCES_NAMED = 3
 
 
 def can_join_a_crowd(incident: Incident) -> bool:
-    return incident.category in MERGED_CATEGORIES and bool(incident.target or incident.kind.endswith("sweep"))
+    has_one_aim = bool(incident.target or incident.kind.endswith("sweep"))
+    return incident.category in MERGED_CATEGORIES and has_one_aim and incident.status != "silenced"
 
 
 def runs_of_alike(incidents: Iterable[Incident], crowd: Crowd) -> list[list[Incident]]:
     alike: dict[object, list[Incident]] = defaultdict(list)
     for each in in_order(incidents):
-        alike[(each.kind, each.severity, each.target, each.port) if can_join_a_crowd(each) else each.id].append(each)
+        aim = each.kind, each.severity, each.target, each.port, each.like
+        alike[aim if can_join_a_crowd(each) else (each.id, each.status)].append(each)
     return [run for group in alike.values() for run in _runs(group, crowd.gap_seconds * SECOND)]
 
 
@@ -72,5 +74,7 @@ def merged(members: list[Incident]) -> Incident:
         ),
         sources=tuple(Source(*each) for each in by_source.most_common(MOST_SOURCES_LISTED)),
         samples=worst.samples,
+        targets=worst.targets,
+        ports=worst.ports,
         filter=display_filter([first.target], protocols, first.port, first.start, end),
     )

@@ -1,6 +1,7 @@
 """Judges connection records, and keeps the incidents that come of them."""
 
 import functools
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,8 @@ from netwatch.learning.ensemble import Ensemble
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "detector.npz"
 
+Adviser = Callable[[Incident], Incident]  # applies an operator's feedback
+
 
 class Detector:
     def __init__(self, classifier: Ensemble, rules: Rules, slots: int) -> None:
@@ -29,6 +32,7 @@ class Detector:
         self._by_slot = np.zeros(slots + 1, REPORTED)
         self._rows_seen = self._clock = 0
         self.verdicts = np.zeros(len(FINDINGS) + 1, np.int64)  # records with none, and then with each of FINDINGS
+        self._adviser: Adviser | None = None
         self.use(classifier, rules)
 
     def use(self, classifier: Ensemble, rules: Rules) -> None:
@@ -39,6 +43,11 @@ class Detector:
         for grouper in self._groupers:
             if grouper.threshold != rules.findings[grouper.finding.name]:
                 grouper.set_threshold(rules.findings[grouper.finding.name])
+
+    def heed(self, adviser: Adviser | None) -> None:
+        """At any time, like `use`."""
+        if adviser != self._adviser:
+            self._adviser, self._reports = adviser, {}
 
     def judge(self, records: Array, features: Table) -> None:
         verdicts, confidences = self._judge.verdicts(records, features)
@@ -58,7 +67,9 @@ class Detector:
         """As they stand after the latest record."""
         current = self._current()
         incidents = self._ledger.incidents(current, self._rules.crowd)
-        return Findings(incidents, self._ledger.suppressed(current), self.omitted_verdicts)
+        silenced = tuple(each for each in incidents if each.status == "silenced")
+        incidents = tuple(each for each in incidents if each.status != "silenced")
+        return Findings(incidents, silenced, self._ledger.suppressed(current), self.omitted_verdicts)
 
     def changes(self, clock: int) -> Changes:
         """For input without end. What is over is told once more and then forgotten, by `findings` too."""
@@ -76,6 +87,10 @@ class Detector:
         return self._ledger.suppressed(self._current())
 
     @property
+    def ever_silenced(self) -> int:
+        return self._ledger.ever_silenced
+
+    @property
     def omitted_verdicts(self) -> int:
         return sum(grouper.omitted for grouper in self._groupers)
 
@@ -85,11 +100,15 @@ class Detector:
         for grouper in self._groupers:
             for culprit, episode in grouper.episodes.items():
                 key = episode.id, episode.rows, grouper.is_open(culprit, self._clock)
-                self._reports[key] = before[key] if key in before else report(episode, self._rules, key[2])
+                self._reports[key] = before[key] if key in before else self._report(episode, key[2])
         return {key[0]: each for key, each in self._reports.items()}
 
     def _close(self, episode: Episode) -> None:
-        self._ledger.close(episode.finding.name, episode.clock, report(episode, self._rules, is_open=False))
+        self._ledger.close(episode.finding.name, episode.clock, self._report(episode, is_open=False))
+
+    def _report(self, episode: Episode, is_open: bool) -> Incident | None:
+        incident = report(episode, self._rules, is_open)
+        return self._adviser(incident) if incident and self._adviser else incident
 
     def _explain(self, features: Table, finding: Finding, row: int) -> str:
         if finding.name in BY_DEFINITION:

@@ -41,9 +41,9 @@ REPORTED = np.dtype(
 )
 
 
-def unfolded(folded: int, high: int) -> tuple[int, int]:
-    """The two halves of an address."""
-    return high, (folded - high * _ODD + 2**63) % 2**64 - 2**63
+def unfolded(folded: Array, highs: Array) -> Array:
+    """A row of the addresses' high halves, and one of their low ones."""
+    return np.stack([highs, folded - highs * _ODD])
 
 
 @kernel

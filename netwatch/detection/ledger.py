@@ -16,11 +16,12 @@ Reports = Mapping[str, Incident | None]  # by id; None for one that is suppresse
 
 
 class Changes(NamedTuple):
-    """An incident that stood alone and no longer does comes once more, as `merged` or `suppressed`."""
+    """An incident that stood alone and no longer does comes once more, as `merged`, `suppressed` or `silenced`."""
 
     new: tuple[Incident, ...]
     updated: tuple[Incident, ...]
     open: tuple[Incident, ...]
+    silenced: tuple[Incident, ...] = ()  # to be stored, and not told
 
 
 class _Closed(NamedTuple):
@@ -34,6 +35,8 @@ class Ledger:
         self._closed: dict[int, _Closed] = {}  # by object: a capture that is given twice repeats its ids
         self._suppressed_closed = 0
         self._told: dict[str, Incident] = {}
+        self._silenced: dict[str, Incident] = {}
+        self.ever_silenced = 0  # counted by `changes`
 
     def close(self, finding: str, clock: int, report: Incident | None) -> None:
         if report:
@@ -54,16 +57,21 @@ class Ledger:
         """Since the last call. What can no longer change is forgotten."""
         runs = self._runs(current, crowd)
         now = {each.id: each for each in in_order(each for run in runs for each in joined(run, crowd))}
+        silenced = {each.id: now.pop(each.id) for each in list(now.values()) if each.status == "silenced"}
         members = {each.id for run in runs for each in run}
         for told in self._told.values():
-            if told.id not in now and (told.id in members or told.id in current or told.status == "open"):
+            if told.id in silenced:
+                now[told.id] = silenced[told.id]
+            elif told.id not in now and (told.id in members or told.id in current or told.status == "open"):
                 now[told.id] = dataclasses.replace(told, status="merged" if told.id in members else "suppressed")
         new = tuple(each for each in now.values() if each.id not in self._told)
         updated = tuple(each for each in now.values() if self._told.get(each.id, each) != each)
-        self._told = now
+        untold = tuple(each for each in silenced.values() if each.id not in now and self._silenced.get(each.id) != each)
+        self.ever_silenced += len(silenced.keys() - self._silenced.keys())
+        self._told, self._silenced = now, silenced
         for run in runs:
             self._forget(run, crowd, clock)
-        return Changes(new, updated, tuple(each for each in now.values() if each.status == "open"))
+        return Changes(new, updated, tuple(each for each in now.values() if each.status == "open"), untold)
 
     def _runs(self, current: Reports, crowd: Crowd) -> list[list[Incident]]:
         return runs_of_alike(

@@ -16,7 +16,8 @@ FILTER_NAMES = {TCP: "tcp", UDP: "udp", ICMP: "icmp", ICMPV6: "icmpv6"}
 def sample_of(row: np.void) -> Sample:
     import communityid
 
-    source, target = (address_text(*unfolded(int(row[end]), int(row[f"{end}_high"]))) for end in ("source", "target"))
+    halves = unfolded(np.array([row["source"], row["target"]]), np.array([row["source_high"], row["target_high"]]))
+    source, target = map(address_text, *halves)
     protocol, ports = int(row["protocol"]), (int(row["source_port"]), int(row["port"]))
     try:
         has_ports = protocol in (TCP, UDP, ICMP, ICMPV6, SCTP)

@@ -5,6 +5,7 @@ from netwatch.detection.episode import Episode
 from netwatch.detection.incident import MOST_SOURCES_LISTED, Incident, Source
 from netwatch.detection.pointers import display_filter, sample_of
 from netwatch.detection.rules import Network, Rules, Suppression
+from netwatch.detection.spans import port_ranges, target_ranges
 from netwatch.traffic.records import COMPLETED, HALF_OPEN
 from netwatch.units import SECOND
 
@@ -44,6 +45,8 @@ def report(episode: Episode, rules: Rules, is_open: bool) -> Incident | None:
         sources=tuple(Source(*each) for each in sources[:MOST_SOURCES_LISTED]),
         samples=tuple(map(sample_of, episode.samples)),
         filter=display_filter(filtered, episode.protocols, port, episode.start, episode.end),
+        targets=target_ranges(episode),
+        ports=port_ranges(episode),
     )
 
 

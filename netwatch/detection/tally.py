@@ -42,11 +42,13 @@ class HostTally:
     def dominant(self) -> str | None:
         """The one host that nearly everything came from or went to."""
         top = self._counts[0].argmax()
-        return self._address(top) if self._counts[0, top] >= DOMINANT * self._total else None
+        return address_text(*self.halves()[:, top]) if self._counts[0, top] >= DOMINANT * self._total else None
 
     def ranked(self) -> list[tuple[str, int]]:
         """Each host with its connections, the weightiest first."""
-        return [(self._address(at), int(self._counts[1, at])) for at in np.argsort(-self._counts[0], kind="stable")]
+        order = np.argsort(-self._counts[0], kind="stable")
+        addresses = map(address_text, *self.halves()[:, order].tolist())
+        return list(zip(addresses, self._counts[1, order].astype(int).tolist(), strict=True))
 
-    def _address(self, at: np.intp) -> str:
-        return address_text(*unfolded(int(self._hosts[at]), int(self._highs[at])))
+    def halves(self) -> Array:
+        return unfolded(self._hosts, self._highs)

@@ -2,25 +2,46 @@
 
 import dataclasses
 import json
+from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from netwatch.detection.feedback.marks import Mark
 from netwatch.detection.incident import Incident
+from netwatch.errors import InputError
 from netwatch.wording import rfc3339
 
 if TYPE_CHECKING:  # they bring in Numba, which listing incidents does not need
     from netwatch.pipeline import Analysis
     from netwatch.sources.notes import Notes
 
-TIME_FIELDS = ("start", "end")
+TIME_FIELDS = ("start", "end", "time")
 
 
 def analysis_json(analysis: "Analysis", notes: "Notes") -> str:
-    document = dataclasses.asdict(analysis, dict_factory=_with_readable_times)
-    return json.dumps(document | dataclasses.asdict(notes), indent=2, allow_nan=False)
+    return json.dumps(readable_fields(analysis) | dataclasses.asdict(notes), indent=2, allow_nan=False)
 
 
-def incident_fields(incident: Incident) -> dict[str, Any]:
-    return dataclasses.asdict(incident, dict_factory=_with_readable_times)
+def readable_fields(result: "Analysis | Incident | Mark") -> dict[str, Any]:
+    return dataclasses.asdict(result, dict_factory=_with_readable_times)
+
+
+def incidents_in(path: Path) -> list[Incident]:
+    """Of a file that holds what `analyze --json` or `incidents --json` printed."""
+    import msgspec
+
+    try:
+        document = json.loads(path.read_bytes(), object_hook=_with_exact_times)
+        return msgspec.convert([*document["incidents"], *document.get("silenced", [])], list[Incident])
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+    except (ValueError, TypeError, KeyError, RecursionError) as error:
+        raise InputError(f"{path} is not what `netwatch analyze --json` prints: {error}") from error
+
+
+def _with_exact_times(fields: dict[str, Any]) -> dict[str, Any]:
+    times = {name: datetime.fromisoformat(fields[name]) for name in TIME_FIELDS if fields.get(name)}
+    return fields | {name: round(each.timestamp() * 10**6) * 1000 for name, each in times.items()}
 
 
 def _with_readable_times(fields: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -38,8 +38,9 @@ def traffic_metrics(totals: Sequence[Totals], connections: Mapping[str, int]) ->
     yield from counter("evictions", "Entries that a full table let go early.", evicted, "kind")
 
 
-def incident_metrics(opened: Mapping[str, int], suppressed: int, omitted: int) -> Iterator[Metric]:
+def incident_metrics(opened: Mapping[str, int], silenced: int, suppressed: int, omitted: int) -> Iterator[Metric]:
     yield from counter("incidents", "Incidents opened.", {name: opened.get(name, 0) for name in CATEGORIES}, "category")
+    yield from counter("silenced_incidents", "Incidents that feedback silenced.", silenced)
     yield from counter("suppressed_incidents", "Incidents that a rule suppressed.", suppressed)
     yield from counter("omitted_verdicts", "Verdicts lost because there were too many incidents.", omitted)
 
@@ -64,7 +65,9 @@ class AnalysisCollector(Collector):
         analysis = self._analysis
         opened = Counter(incident.category for incident in analysis.incidents)
         yield from traffic_metrics([analysis.totals], analysis.connections)
-        yield from incident_metrics(opened, analysis.suppressed_incidents, analysis.omitted_verdicts)
+        yield from incident_metrics(
+            opened, len(analysis.silenced), analysis.suppressed_incidents, analysis.omitted_verdicts
+        )
         yield from health_metrics(analysis.health.score, analysis.health)
 
 

@@ -7,7 +7,7 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from netwatch.detection.incident import SEVERITIES, Incident
+from netwatch.detection.incident import Incident, gravity
 from netwatch.health.report import Health, Spell
 from netwatch.outputs.incidents.words import ACRONYMS, SEVERITY_STYLES, parties, title
 from netwatch.outputs.sparkline import LEVEL_COLOURS, Sparkline
@@ -46,7 +46,7 @@ def _incidents(analysis: Analysis, time_format: str, warned: bool) -> Iterator[R
         yield Text("No incidents, but see the warnings", "bold") if warned else Text("No incidents", "bold green")
     else:
         yield Text("No connections to judge", "bold")
-    worst = sorted(incidents, key=lambda incident: (-SEVERITIES.index(incident.severity), -incident.packets))
+    worst = sorted(incidents, key=lambda incident: (gravity(incident), incident.packets), reverse=True)
     for incident in sorted(worst[:MOST_INCIDENTS], key=lambda incident: incident.start):
         yield _detail(_headline(incident, time_format))
         reasons = list(incident.reasons)
@@ -59,6 +59,8 @@ def _incidents(analysis: Analysis, time_format: str, warned: bool) -> Iterator[R
         )
     if analysis.suppressed_incidents:
         yield _detail(Text(f"{analysis.suppressed_incidents:,} suppressed by your rules", "dim"))
+    if analysis.silenced:
+        yield _detail(Text(f"{len(analysis.silenced):,} silenced by your feedback; --json lists them", "dim"))
     if analysis.omitted_verdicts:
         yield _detail(f"There were too many to keep: {counted(analysis.omitted_verdicts, 'verdict')} had no room.")
 

@@ -20,7 +20,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from netwatch.columns import Categorical
 from netwatch.learning.ensemble import Ensemble
-from tests.support import ROOT
+from tests.support import ROOT, netwatch
 
 
 def free_port(kind):
@@ -196,3 +196,27 @@ def test_nobody_needs_to_read_its_log(daemon, reader):
         with daemon.running(pipe):
             daemon.export_scan("203.0.113.5")
             eventually(daemon.named)
+
+
+def test_feedback_silences_an_open_incident_outlasts_a_damaged_file_and_can_be_undone(daemon):
+    state = daemon.folder / "state"
+    with daemon.running():
+        daemon.export_scan("192.0.2.7")
+        eventually(daemon.named)
+        (marked,) = (each.labels["id"] for each in daemon.samples("open_incident_connections"))
+        eventually(lambda: daemon.total("open_incident_connections") == 90)
+        netwatch("feedback", marked, "--false-alarm", "--state-dir", state)
+        eventually(lambda: not daemon.named())
+        assert daemon.total("silenced_incidents_total") == 1
+        assert marked in netwatch("incidents", "--silenced", "--state-dir", state).out
+        assert marked not in netwatch("incidents", "--state-dir", state).out
+        kept = (state / "feedback.json").read_bytes()
+        (state / "feedback.json").write_text("{")
+        eventually(lambda: [each for each in daemon.samples("output_up") if not each.value])
+        daemon.reload()
+        daemon.export_scan("192.0.2.8")
+        assert eventually(daemon.named) == {"192.0.2.8"}
+        (state / "feedback.json").write_bytes(kept)
+        netwatch("feedback", marked, "--undo", "--state-dir", state)
+        eventually(lambda: "192.0.2.7" in daemon.named())
+    assert [f"{marked} {event}" in daemon.log() for event in ("silenced", "reopened")] == [True, True]

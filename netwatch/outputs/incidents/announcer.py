@@ -42,7 +42,7 @@ class Announcer:
 
     def publish(self, changes: Changes) -> None:
         with self._lock:
-            self._publish(changes.new, changes.updated)
+            self._publish(changes.new, changes.updated, changes.silenced)
 
     def maintain(self) -> None:
         with self._lock:
@@ -79,9 +79,9 @@ class Announcer:
         for each in self._alertmanagers:
             each.wait(deadline)
 
-    def _publish(self, new: Sequence[Incident], updated: Sequence[Incident]) -> None:
-        unheard_of = [each for each in new if not self._store.holds(each)]
-        is_stored = self._store.put([*new, *updated])
+    def _publish(self, new: Sequence[Incident], updated: Sequence[Incident], silenced: Sequence[Incident] = ()) -> None:
+        unheard_of = [each for each in new if not self._store.has_told(each)]
+        is_stored = self._store.put([*new, *updated, *silenced])
         firing, resolved = [], []
         for incidents, is_new in ((new, True), (updated, False)):
             for incident in incidents:

@@ -20,11 +20,16 @@ def table(incidents: Sequence[Incident]) -> Iterator[Text]:
         yield Text("No stored incidents match")
         return
     rows = [("ID", "START (UTC)", "STATUS", "KIND", "WHO")]
-    rows += [(each.id, _time(each.start), each.status, title(each), parties(each)) for each in incidents]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row, style in zip(rows, ["", *(SEVERITY_STYLES[each.severity] for each in incidents)], strict=True):
-        *first, kind, who = (printable(cell).ljust(width) for cell, width in zip(row, widths, strict=True))
+    rows += [(each.id, utc(each.start), each.status, title(each), parties(each)) for each in incidents]
+    styles = ["", *(SEVERITY_STYLES[each.severity] for each in incidents)]
+    for (*first, kind, who), style in zip(aligned(rows), styles, strict=True):
         yield Text.assemble("  ".join(first), "  ", (kind, style), "  ", who.rstrip())
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return [[cell.ljust(width) for cell, width in zip(row, widths, strict=True)] for row in cells]
 
 
 def details(incident: Incident) -> Iterator[Text]:
@@ -39,11 +44,13 @@ def details(incident: Incident) -> Iterator[Text]:
     sections = {
         "id": [incident.id],
         "status": [incident.status],
-        "time": [f"{_time(incident.start)} to {_time(incident.end)} UTC ({lasted})"],
+        "time": [f"{utc(incident.start)} to {utc(incident.end)} UTC ({lasted})"],
         "category": [f"{incident.category}, ATT&CK {incident.technique}, confidence {percent(incident.confidence)}"],
         "size": [f"{counted(incident.connections, 'connection')}, {counted(incident.packets, 'packet')}"],
         "reasons": list(incident.reasons),
         "sources": sources,
+        "targets": [_range(each.first, each.last, each.count) for each in incident.targets or ()],
+        "ports": [f"{each.protocol} {_range(each.first, each.last, each.count)}" for each in incident.ports or ()],
         "samples": [_sample(each) for each in incident.samples],
         "filter": [incident.filter],
     }
@@ -52,11 +59,15 @@ def details(incident: Incident) -> Iterator[Text]:
             yield Text.assemble((f"  {'' if number else label:{LABEL_WIDTH}}", "dim"), printable(line))
 
 
-def _time(time: int) -> str:
+def utc(time: int) -> str:
     return f"{moment(time):%Y-%m-%d %H:%M:%S}"
+
+
+def _range(first: object, last: object, count: int) -> str:
+    return f"{count:,} from {first} to {last}" if count > 1 else str(first)
 
 
 def _sample(sample: Sample) -> str:
     ends = ((sample.source, sample.source_port), (sample.target, sample.target_port))
     between = " -> ".join(f"{host} port {port}" if sample.protocol in PORTED else host for host, port in ends)
-    return f"{_time(sample.start)}  {protocol_name(sample.protocol)} {between}  {sample.community_id or ''}".rstrip()
+    return f"{utc(sample.start)}  {protocol_name(sample.protocol)} {between}  {sample.community_id or ''}".rstrip()

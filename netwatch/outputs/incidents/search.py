@@ -53,10 +53,7 @@ class StoredIncidents:
 
     def by_id(self, prefix: str) -> Incident:
         found = self.newest(Wanted(id_prefix=prefix.lower()), MOST_CANDIDATES_NAMED)
-        if not found:
-            raise InputError(f"no incident in {self._path} has an id that begins with {prefix}")
-        if len(found) > 1:
-            raise InputError(f"several ids begin with {prefix}, such as {', '.join(each.id for each in found)}")
+        only_match([each.id for each in found], prefix, f"incident in {self._path}")
         return found[0]
 
     def _as_it_stands(self, incident: Incident) -> Incident:
@@ -88,6 +85,15 @@ class StoredIncidents:
         if own != self._path.parent and os.access(own / database.STORE_NAME, os.R_OK):
             return f"for the incidents of your own runs add --state-dir {own}"
         return "--state-dir names another directory"
+
+
+def only_match(ids: Sequence[str], prefix: str, what: str) -> str:
+    found = [each for each in ids if each.startswith(prefix.lower())]
+    if not found:
+        raise InputError(f"no {what} has an id that begins with {prefix}")
+    if len(found) > 1:
+        raise InputError(f"several ids begin with {prefix}, such as {', '.join(found[:MOST_CANDIDATES_NAMED])}")
+    return found[0]
 
 
 def _query(wanted: Wanted) -> tuple[str, list[object]]:

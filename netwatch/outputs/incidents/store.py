@@ -39,10 +39,11 @@ class Store:
         self.maintain()
         return self._left_open or []
 
-    def holds(self, incident: Incident) -> bool:
+    def has_told(self, incident: Incident) -> bool:
         with contextlib.suppress(sqlite3.Error):  # the next write reports it
             if self._connection:
-                return bool(self._connection.execute("SELECT 1 FROM incidents WHERE id = ?", [incident.id]).fetchall())
+                query = "SELECT 1 FROM incidents WHERE id = ? AND status != 'silenced'"
+                return bool(self._connection.execute(query, [incident.id]).fetchall())
         return False
 
     def put(self, incidents: Iterable[Incident]) -> bool:

@@ -1,0 +1,1 @@
+"""What an operator has said of incidents, and what follows from it for others."""
