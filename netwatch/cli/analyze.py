@@ -1,12 +1,13 @@
 """`netwatch analyze`"""
 
 import contextlib
+import json
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, input_files, reading
+from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, reading_options, watching
 from netwatch.cli.tables import refuse_to_replace
 from netwatch.wording import parse_rate
 
@@ -44,48 +45,44 @@ def analyze(
     sampling_rates: SamplingRates = None,
 ) -> None:
     """Report the incidents, health and traffic of captures or flow records."""
-    from netwatch import pipeline
-    from netwatch.detection.detector import SHIPPED_MODEL
-    from netwatch.detection.rules import load_rules
-    from netwatch.health.scorer import Scorer
-    from netwatch.learning.ensemble import Ensemble
-    from netwatch.outputs.files import STANDARD_OUTPUT, replacing
+    reading = reading_options(flow_exports, timezone, sampling_rates)
 
-    inputs = input_files(files, flow_exports, timezone, sampling_rates)
+    from netwatch import api
+    from netwatch.outputs.files import STANDARD_OUTPUT, replacing
+    from netwatch.sources.files import InputFiles
+
+    inputs = InputFiles(files)
     outputs = {name: path for name, path in (("metrics", metrics), ("eve", eve)) if path}
     for name, path in outputs.items():
         refuse_to_replace(path, *inputs.paths, *filter(None, [model, rules, health_model]), option=f"--{name}")
     if len({*outputs.values(), *[STANDARD_OUTPUT] * as_json}) < len(outputs) + as_json:
         raise typer.BadParameter("--json, --metrics and --eve each need an output of their own")
-    classifier, policy = Ensemble.load(model or SHIPPED_MODEL), load_rules(rules)
-    scorer = Scorer.load(health_model) if health_model else Scorer.load()
-    adviser = None
-    if state_dir:
-        from netwatch.detection.feedback.advice import Advice
-        from netwatch.outputs.feedback_file import read_marks
-
-        adviser = Advice(read_marks(state_dir)).applied_to
     with contextlib.ExitStack() as stack:
         # Opened first, so that a wrong path does not cost a long analysis.
         opened = {name: stack.enter_context(replacing(path)) for name, path in outputs.items()}
-        with reading(inputs) as batches:
-            analysis = pipeline.analyze(batches, classifier, scorer, policy, capacity, adviser=adviser)
-            inputs.notes.warnings += analysis.totals.warnings()
+        with watching(inputs) as progress:
+            result = api.analyze(
+                files,
+                model=model,
+                rules=rules,
+                health_model=health_model,
+                capacity=capacity,
+                state_dir=state_dir,
+                **reading | progress,
+            )
         if metrics:
             from netwatch.outputs.prometheus import metrics_text
 
-            opened["metrics"].write(metrics_text(analysis))
+            opened["metrics"].write(metrics_text(result))
         if eve:
             from netwatch.outputs.eve import eve_lines
 
-            opened["eve"].write(eve_lines(analysis.incidents))
+            opened["eve"].write(eve_lines(result.incidents))
     if as_json:
-        from netwatch.outputs.as_json import analysis_json
-
-        print(analysis_json(analysis, inputs.notes), flush=True)
+        print(json.dumps(result.to_dict(), indent=2, allow_nan=False), flush=True)
     elif STANDARD_OUTPUT not in outputs.values():
         from rich.console import Console
 
         from netwatch.outputs.terminal import summary
 
-        Console().print(summary(analysis, inputs.notes))
+        Console().print(summary(result))

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, input_files, reading
+from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, reading_options, watching
 from netwatch.cli.tables import refuse_to_replace
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -32,15 +32,17 @@ def features(
     if output.suffix.lower() not in PARQUET_SUFFIXES + CSV_SUFFIXES:
         raise typer.BadParameter(f"{output.name} ends in neither .csv nor .parquet", param_hint="--output")
 
+    reading = reading_options(flow_exports, timezone, sampling_rates)
+
+    from netwatch.api import feature_tables
     from netwatch.outputs.feature_table import write_features
     from netwatch.outputs.files import replacing
-    from netwatch.traffic.features.extractor import FEATURES, KDD_FEATURES
-    from netwatch.traffic.observer import Observer
+    from netwatch.sources.files import InputFiles
     from netwatch.wording import counted
 
-    inputs = input_files(files, flow_exports, timezone, sampling_rates)
-    observer = Observer(all_finals=True, features=KDD_FEATURES if kdd else FEATURES)
+    inputs = InputFiles(files)
     refuse_to_replace(output, *inputs.paths)
-    with replacing(output) as file, reading(inputs) as batches:
-        rows = write_features(observer.observe(batches), file, output.suffix.lower() in PARQUET_SUFFIXES, kdd)
+    with replacing(output) as file, watching(inputs) as progress:
+        tables = feature_tables(files, kdd, reading | progress)
+        rows = write_features(tables, file, output.suffix.lower() in PARQUET_SUFFIXES, kdd)
     logging.getLogger(__name__).info("wrote %s", counted(rows, "connection"))

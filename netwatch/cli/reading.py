@@ -5,22 +5,17 @@ import logging
 import signal
 import sys
 import time
-from collections.abc import Iterator
-from datetime import UTC, datetime, tzinfo
-from ipaddress import ip_address
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo
 
 import typer
 
-from netwatch.units import HIGHEST_SAMPLING_RATE
+from netwatch.errors import InputError
+from netwatch.reading import Reading, sampling_rate, zone
 
 if TYPE_CHECKING:
     from netwatch.sources.files import InputFiles
-    from netwatch.traffic.observer import Input
-
-log = logging.getLogger(__name__)
 
 Files = Annotated[
     list[Path],
@@ -44,57 +39,48 @@ SamplingRates = Annotated[
 SECONDS_BEFORE_PROGRESS = 1.0
 
 
-def input_files(paths: list[Path], flow_exports: bool, timezone: str, sampling_rates: list[str] | None) -> "InputFiles":
-    zone, rates = _zone(timezone), dict(map(_sampling_rate, sampling_rates or []))
-
-    from netwatch.sources.files import InputFiles
-
-    return InputFiles(paths, flow_exports, zone, rates)
-
-
-def _zone(name: str) -> tzinfo:
-    try:
-        if name.upper() == "UTC":
-            return UTC
-        return (datetime.strptime(name, "%z").tzinfo or UTC) if name.startswith(("+", "-")) else ZoneInfo(name)
-    except (KeyError, OSError, ValueError):
-        raise typer.BadParameter(f"{name!r} is no time zone, such as Europe/Prague", param_hint="--timezone") from None
-
-
-def _sampling_rate(text: str) -> tuple[str | None, int]:
-    exporter, _, rate = text.rpartition("=")
-    with contextlib.suppress(ValueError):
-        if 1 <= int(rate) <= HIGHEST_SAMPLING_RATE:
-            return str(ip_address(exporter)) if exporter else None, int(rate)
-    raise typer.BadParameter(f"{text!r} is not like 1000 or 192.0.2.1=1000", param_hint="--sampling-rate")
+def reading_options(flow_exports: bool, timezone: str, sampling_rates: list[str] | None) -> Reading:
+    with _as_usage_error("--timezone"):
+        chosen_zone = zone(timezone)
+    with _as_usage_error("--sampling-rate"):
+        rates = dict(sampling_rate(*text.rpartition("=")[::2]) for text in sampling_rates or [])
+    return Reading(flow_exports=flow_exports, timezone=chosen_zone, sampling_rate=rates)
 
 
 @contextlib.contextmanager
-def reading(files: "InputFiles") -> Iterator[Iterator["Input"]]:
-    """The files' batches, with a progress bar if they take long and a terminal is watching. Warnings follow."""
+def _as_usage_error(option: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise typer.BadParameter(str(error), param_hint=option) from None
+
+
+@contextlib.contextmanager
+def watching(files: "InputFiles") -> Iterator[Reading]:
+    """The option for a progress bar, which shows if the files take long and a terminal is watching."""
     if files.size is None:
         signal.signal(signal.SIGINT, _wait_for_the_pipe)
     with contextlib.ExitStack() as stack:
-        yield _with_progress(files, stack) if sys.stderr.isatty() else files.batches()
-    for warning in files.notes.warnings:
-        log.warning("%s", warning)
+        yield Reading(progress=_progress_bar(files.size, stack) if sys.stderr.isatty() else None)
 
 
 def _wait_for_the_pipe(*_: object) -> None:
     """Ctrl-C is how `tcpdump -w - | netwatch analyze -` ends: tcpdump closes the pipe, and the report follows."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    log.info("finishing once the input ends; interrupt again to give up")
+    logging.getLogger(__name__).info("finishing once the input ends; interrupt again to give up")
 
 
-def _with_progress(files: "InputFiles", stack: contextlib.ExitStack) -> Iterator["Input"]:
+def _progress_bar(size: int | None, stack: contextlib.ExitStack) -> Callable[[int], None]:
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
     columns = "Reading", BarColumn(), DownloadColumn(), TimeRemainingColumn()
     progress = Progress(*columns, console=Console(file=sys.stderr), transient=True, redirect_stdout=False)
-    task, began = progress.add_task("", total=files.size), time.monotonic()
-    for batch in files.batches():
+    task, began = progress.add_task("", total=size), time.monotonic()
+
+    def show(bytes_read: int) -> None:
         if not progress.live.is_started and time.monotonic() - began > SECONDS_BEFORE_PROGRESS:
             stack.enter_context(progress)
-        progress.update(task, completed=files.bytes_read)
-        yield batch
+        progress.update(task, completed=bytes_read)
+
+    return show

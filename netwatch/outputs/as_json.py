@@ -11,19 +11,14 @@ from netwatch.detection.incident import Incident
 from netwatch.errors import InputError
 from netwatch.wording import rfc3339
 
-if TYPE_CHECKING:  # they bring in Numba, which listing incidents does not need
+if TYPE_CHECKING:  # it brings in Numba, which listing incidents does not need
     from netwatch.pipeline import Analysis
-    from netwatch.sources.notes import Notes
 
 TIME_FIELDS = ("start", "end", "time")
 
 
-def analysis_json(analysis: "Analysis", notes: "Notes") -> str:
-    return json.dumps(readable_fields(analysis) | dataclasses.asdict(notes), indent=2, allow_nan=False)
-
-
 def readable_fields(result: "Analysis | Incident | Mark") -> dict[str, Any]:
-    return dataclasses.asdict(result, dict_factory=_with_readable_times)
+    return dataclasses.asdict(result, dict_factory=_readable)
 
 
 def incidents_in(path: Path) -> list[Incident]:
@@ -44,5 +39,6 @@ def _with_exact_times(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {name: round(each.timestamp() * 10**6) * 1000 for name, each in times.items()}
 
 
-def _with_readable_times(fields: list[tuple[str, Any]]) -> dict[str, Any]:
-    return {name: rfc3339(value) if name in TIME_FIELDS and value is not None else value for name, value in fields}
+def _readable(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    listed: dict[str, Any] = {name: list(value) if isinstance(value, tuple) else value for name, value in fields}
+    return listed | {name: rfc3339(listed[name]) for name in TIME_FIELDS if listed.get(name) is not None}

@@ -19,10 +19,14 @@ from netwatch.traffic.records import CONNECTION, FINAL
 ROWS_PER_GROUP = 1 << 16
 
 
-def write_features(batches: Iterable[Observed], file: BinaryIO, parquet: bool, kdd: bool) -> int:
-    """Returns the number of rows. They come in the order in which the connections ended."""
+def feature_schema(kdd: bool) -> Any:
     blank = np.zeros(1, CONNECTION)
-    schema = _arrow_batch(blank, FeatureExtractor(slots=1).extract(blank), kdd).schema
+    return _arrow_batch(blank, FeatureExtractor(slots=1).extract(blank), kdd).schema
+
+
+def write_features(groups: Iterable[Any], file: BinaryIO, parquet: bool, kdd: bool) -> int:
+    """Returns the number of rows."""
+    schema = feature_schema(kdd)
     if parquet:
         writer = pyarrow.parquet.ParquetWriter(file, schema, compression="zstd")
     else:
@@ -31,13 +35,13 @@ def write_features(batches: Iterable[Observed], file: BinaryIO, parquet: bool, k
         writer = pyarrow.csv.CSVWriter(file, schema, write_options=options)
     rows = 0
     with writer:
-        for group in _row_groups(batches, kdd):
+        for group in groups:
             writer.write_table(group)
             rows += len(group)
     return rows
 
 
-def _row_groups(batches: Iterable[Observed], kdd: bool) -> Iterator[Any]:
+def row_groups(batches: Iterable[Observed], kdd: bool) -> Iterator[Any]:
     """No part of a group is empty: for such a part Arrow's CSV writer puts out a buffer that it never filled."""
     parts = []
     for records, features, *_ in batches:

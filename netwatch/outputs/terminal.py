@@ -11,8 +11,7 @@ from netwatch.detection.incident import Incident, gravity
 from netwatch.health.report import Health, Spell
 from netwatch.outputs.incidents.words import ACRONYMS, SEVERITY_STYLES, parties, title
 from netwatch.outputs.sparkline import LEVEL_COLOURS, Sparkline
-from netwatch.pipeline import Analysis
-from netwatch.sources.notes import Notes
+from netwatch.result import Result
 from netwatch.units import SECOND
 from netwatch.wording import counted, duration, moment, percent, scaled
 
@@ -26,24 +25,28 @@ WHY_UNMEASURED = {
 }
 
 
-def summary(analysis: Analysis, notes: Notes) -> RenderableType:
-    start, end = analysis.start, analysis.end
+def summary(result: Result) -> RenderableType:
+    start, end = result.start, result.end
     one_day = start is None or end is None or moment(start).date() == moment(end).date()
     time_format = "%H:%M:%S" if one_day else "%Y-%m-%d %H:%M:%S"
-    health = _health(analysis.health, time_format, from_flows=analysis.totals.retransmissions is None)
-    return Group(*_incidents(analysis, time_format, bool(notes.warnings)), "", *health, "", *_traffic(analysis, notes))
+    health = _health(result.health, time_format, from_flows=result.totals.retransmissions is None)
+    return Group(*_incidents(result, time_format), "", *health, "", *_traffic(result))
 
 
 def _detail(text: str | Text, indent: int = 2) -> RenderableType:
     return Padding(Text.assemble(text), (0, 0, 0, indent), expand=False)
 
 
-def _incidents(analysis: Analysis, time_format: str, warned: bool) -> Iterator[RenderableType]:
-    incidents = analysis.incidents
+def _incidents(result: Result, time_format: str) -> Iterator[RenderableType]:
+    incidents = result.incidents
     if incidents:
         yield Text(counted(len(incidents), "incident"), "bold red")
-    elif any(analysis.connections.values()):
-        yield Text("No incidents, but see the warnings", "bold") if warned else Text("No incidents", "bold green")
+    elif any(result.connections.values()):
+        yield (
+            Text("No incidents, but see the warnings", "bold")
+            if result.warnings
+            else Text("No incidents", "bold green")
+        )
     else:
         yield Text("No connections to judge", "bold")
     worst = sorted(incidents, key=lambda incident: (gravity(incident), incident.packets), reverse=True)
@@ -57,12 +60,12 @@ def _incidents(analysis: Analysis, time_format: str, warned: bool) -> Iterator[R
         yield _detail(
             f"and {', '.join(f'{count:,} x {name}' for name, count in others.items())}; --json lists them all"
         )
-    if analysis.suppressed_incidents:
-        yield _detail(Text(f"{analysis.suppressed_incidents:,} suppressed by your rules", "dim"))
-    if analysis.silenced:
-        yield _detail(Text(f"{len(analysis.silenced):,} silenced by your feedback; --json lists them", "dim"))
-    if analysis.omitted_verdicts:
-        yield _detail(f"There were too many to keep: {counted(analysis.omitted_verdicts, 'verdict')} had no room.")
+    if result.suppressed_incidents:
+        yield _detail(Text(f"{result.suppressed_incidents:,} suppressed by your rules", "dim"))
+    if result.silenced:
+        yield _detail(Text(f"{len(result.silenced):,} silenced by your feedback; --json lists them", "dim"))
+    if result.omitted_verdicts:
+        yield _detail(f"There were too many to keep: {counted(result.omitted_verdicts, 'verdict')} had no room.")
 
 
 def _headline(incident: Incident, time_format: str) -> Text:
@@ -106,20 +109,20 @@ def _figures(measured: Health | Spell) -> str:
     return ", ".join(words(value) for value, words in figures if value is not None)
 
 
-def _traffic(analysis: Analysis, notes: Notes) -> Iterator[RenderableType]:
-    totals, start, end = analysis.totals, analysis.start, analysis.end
+def _traffic(result: Result) -> Iterator[RenderableType]:
+    totals, start, end = result.totals, result.start, result.end
     span = "none"
     if start is not None and end is not None:
         span = f"{duration((end - start) / SECOND)} from {moment(start):%Y-%m-%d %H:%M:%S} UTC"
     yield Text.assemble(("Traffic ", "bold"), span)
-    if notes.formats:
-        yield _detail(f"{counted(totals.flow_records, 'flow record')}: {', '.join(notes.formats)}")
-    if notes.timezone:
-        yield _detail(f"times without a zone were read as {notes.timezone} (--timezone)")
-    if rates := sorted(set(notes.sampling_rates.values())):
+    if result.formats:
+        yield _detail(f"{counted(totals.flow_records, 'flow record')}: {', '.join(result.formats)}")
+    if result.timezone:
+        yield _detail(f"times without a zone were read as {result.timezone} (--timezone)")
+    if rates := sorted(set(result.sampling_rates.values())):
         yield _detail(f"sampled 1 in {' to '.join(f'{rate:,}' for rate in sorted({rates[0], rates[-1]}))}; scaled up")
     yield _detail(f"{counted(totals.packets, 'packet')}, {scaled(totals.wire_bytes, 'B')}")
-    protocols = {name.upper() if name in ACRONYMS else name: count for name, count in analysis.connections.items()}
+    protocols = {name.upper() if name in ACRONYMS else name: count for name, count in result.connections.items()}
     for heading, counts in (("connections", protocols), ("skipped", totals.skipped), ("evicted", totals.evicted)):
         if any(counts.values()):
             yield _detail(f"{heading}: {_listed(counts)}")

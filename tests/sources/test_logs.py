@@ -17,7 +17,7 @@ import pytest
 
 from benchmarks.zeek_load import write_zeek_log
 from netwatch.errors import InputError, UnknownFormatError
-from netwatch.outputs.feature_table import write_features
+from netwatch.outputs.feature_table import row_groups, write_features
 from netwatch.sources.logs.reader import read_log
 from netwatch.sources.logs.text import stream_of
 from netwatch.sources.notes import Notes
@@ -163,7 +163,8 @@ def test_a_feature_table_gives_back_its_connections(parquet):
     packets = rng.integers(-1, 4, 50)
     made["responder_packets"] = np.where(packets < 0, -1, packets * made["sampling"])
     file = io.BytesIO()
-    write_features([(made, FeatureExtractor(slots=50).extract(made), None)], file, parquet, kdd=False)
+    groups = row_groups([(made, FeatureExtractor(slots=50).extract(made), None)], kdd=False)
+    write_features(groups, file, parquet, kdd=False)
     flows = read(file.getvalue()).flows
     for name in (*same, "start", "sampling", "content"):
         assert flows[name].tolist() == made[name].tolist(), name

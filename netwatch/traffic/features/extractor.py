@@ -79,6 +79,7 @@ _DERIVED = (
     "login_dst_bytes",
     "login_dst_packets",
 )
+MAY_BE_UNKNOWN = frozenset([*COUNTS, *NEEDS_CONTENT, *_DERIVED])
 FEATURES = tuple(dict.fromkeys([*KDD_FEATURES, *_OWN, *COUNTS, *_DERIVED, *WINDOW_FEATURES]))
 
 
