@@ -1,0 +1,1 @@
+"""Seeded fuzzing of the readers that netwatch wrote itself. See docs/limits.md."""
