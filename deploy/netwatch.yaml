@@ -3,6 +3,8 @@ version: 1
 
 # For a Prometheus on another host: 0.0.0.0:19742.
 listen: 127.0.0.1:19742
+# Off loopback, the page at / is served only on request: it shows the incidents, and has no login.
+# public_page: true
 state_dir: /var/lib/netwatch
 
 capture:

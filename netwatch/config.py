@@ -123,6 +123,7 @@ class AccessLog(Strict, frozen=True):
 class Config(Strict, frozen=True):
     version: Literal[1] = 1
     listen: Address = Address(DEFAULT_LISTEN)
+    public_page: bool = False
     state_dir: Path | None = None
     capture: Capture = Capture()
     flows: Flows = Flows()

@@ -13,6 +13,7 @@ from netwatch.health.scorer import Scorer
 from netwatch.learning.ensemble import Ensemble
 from netwatch.traffic.connections.table import TrackerLimits
 from netwatch.traffic.observer import Input, Observed, Observer, Totals
+from netwatch.traffic.talkers import Talkers, Top
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Analysis:
     suppressed_incidents: int
     omitted_verdicts: int  # lost because there were too many incidents
     health: Health
+    top: Top
 
 
 class Pipeline:
@@ -65,9 +67,11 @@ def analyze(
 ) -> Analysis:
     pipeline, monitor = Pipeline(classifier, rules, limits), HealthMonitor(scorer, capacity_bits_per_second)
     pipeline.detector.heed(adviser)
+    talkers = Talkers((limits or TrackerLimits()).connections)
     span: list[int] = []
     for observed in pipeline.run(inputs):
         monitor.observe(observed.measurements)
+        talkers.add(observed.records)
         if len(seconds := observed.measurements.seconds):
             span = [
                 min([int(seconds["start"].min()), *span]),
@@ -75,4 +79,5 @@ def analyze(
             ]
     start, end = span or (None, None)
     observer, findings = pipeline.observer, pipeline.detector.findings()
-    return Analysis(start, end, observer.totals, observer.connections, **vars(findings), health=monitor.finish())
+    health, top = monitor.finish(), talkers.top()
+    return Analysis(start, end, observer.totals, observer.connections, **vars(findings), health=health, top=top)

@@ -18,12 +18,14 @@ from netwatch.daemon.feedback import WatchedFeedback
 from netwatch.daemon.inputs import Inputs
 from netwatch.daemon.learned import Learned
 from netwatch.daemon.metrics import DaemonCollector, Status
+from netwatch.daemon.page import Page
 from netwatch.daemon.sensor import Sensor, is_stalled
 from netwatch.daemon.settings import load_settings
 from netwatch.daemon.situation import FORECAST_STEP_SECONDS, Situation
 from netwatch.daemon.systemd import notify
 from netwatch.daemon.warming import warm_up
 from netwatch.daemon.web import WebServer
+from netwatch.detection.ledger import Changes
 from netwatch.detection.rules import load_rules
 from netwatch.errors import InputError
 from netwatch.outputs.incidents.announcer import Announcer
@@ -53,6 +55,7 @@ class Daemon:
         self._saving, self._is_running = threading.Lock(), False
         self._reloaded, self._reloaded_at, self._clock_steps = True, time.time(), 0
         self._judged_at = time.monotonic()
+        self._page = Page(self._status, self._fault)
 
     def run(self) -> None:
         signal.signal(signal.SIGHUP, lambda number, _: self._signals.put(number))
@@ -71,7 +74,8 @@ class Daemon:
         stack.enter_context(owning(self._directory))
         registry, self._learned = CollectorRegistry(), Learned.load(self._saved)
         ProcessCollector(registry=registry)
-        WebServer(config.listen, registry, {"/-/healthy": self._fault, "/-/ready": self._unreadiness})
+        checks = {"/-/healthy": self._fault, "/-/ready": self._unreadiness}
+        WebServer(config.listen, registry, checks, self._html, config.public_page)
         self._announcer.open()
         stack.callback(self._announcer.close)
         self._inputs, self._situation = Inputs(config, self._learned.templates), Situation(config, self._settings)
@@ -88,7 +92,7 @@ class Daemon:
         stack.callback(self._situation.prober.stop)
         self._inputs.open(stack)
         self._settings = self._settings._replace(rules=load_rules(config.detection.rules, self._inputs.own_networks()))
-        self._sensors = self._inputs.sensors(self._settings, self._announcer.publish)
+        self._sensors = self._inputs.sensors(self._settings, self._publish)
         self._pass_on_feedback()
         for sensor in self._sensors:
             sensor.intervals.usual.restore([] if sensor.of_flows else self._learned.paths)
@@ -102,6 +106,13 @@ class Daemon:
         watched += [counted(len(self._settings.targets), "target")] * bool(self._settings.targets)
         log.info("watching %s; metrics at http://%s/metrics", ", ".join(watched), config.listen.normalised)
         notify("READY=1")
+
+    def _publish(self, changes: Changes) -> None:
+        self._announcer.publish(changes)
+        self._page.note(changes)
+
+    def _html(self, is_paused: bool) -> bytes | None:
+        return self._page.html(is_paused) if self._is_running else None
 
     def _threads(self) -> list[Sensor | AccessWatch]:
         return [*self._sensors, *self._watches]

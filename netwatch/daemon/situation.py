@@ -15,11 +15,14 @@ from netwatch.health.forecast.outlook import Forecasts, Outlook
 from netwatch.health.probe_results import LOST
 from netwatch.health.rating import UNKNOWN, Rating, rate_whole
 from netwatch.health.recent import TrafficHealth
+from netwatch.health.report import Point
+from netwatch.health.stretches import measured
 from netwatch.health.targets import TargetHealth, TargetMonitor
 from netwatch.sources.probes.prober import Prober
 from netwatch.units import SECOND
 
 FORECAST_STEP_SECONDS = 10
+HISTORY_STEPS = 360
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,7 @@ class SituationView:
     round_trips: Mapping[str, Histogram] = field(default_factory=dict)
     forecasts: Forecasts | None = None
     accuracy: Mapping[str, Accuracy] = field(default_factory=dict)
+    history: tuple[Point, ...] = ()  # what the latest forecasts were made from
 
 
 class Situation:
@@ -85,7 +89,16 @@ class Situation:
             *conditions, usual = (_mean([getattr(part, name, None) for part in parts]) for name in names)
             score = _mean([self.view.whole.score])
             forecasts = self._outlook.follow(np.array([conditions]), np.array([usual]), np.array([score]))
-            self.view = replace(self.view, forecasts=forecasts, accuracy=self._outlook.accuracy)
+            history = self._history(*map(measured, conditions))
+            self.view = replace(self.view, forecasts=forecasts, accuracy=self._outlook.accuracy, history=history)
+
+    def _history(self, round_trip: float | None, loss: float | None, utilization: float | None) -> tuple[Point, ...]:
+        """With the step that has just ended. The first sensor speaks for the bandwidth, as in the metrics."""
+        now, step = time.time_ns(), FORECAST_STEP_SECONDS * SECOND
+        rate = self._traffic[0].bits_per_second if self._traffic else None
+        kept = [point for point in self.view.history if now - HISTORY_STEPS * step < point.start < now]
+        latest = Point(now - step, now, self.view.whole.score, round_trip, loss, rate, utilization)
+        return (*kept, latest)[-HISTORY_STEPS:]
 
 
 def _mean(values: Sequence[float | None]) -> float:

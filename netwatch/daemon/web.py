@@ -1,4 +1,4 @@
-"""Serves the metrics and the two checks. Nothing here changes any state."""
+"""Serves the page, the metrics and the two checks. Nothing here changes any state."""
 
 import contextlib
 import ipaddress
@@ -22,14 +22,17 @@ MOST_CLIENTS = 64
 _LOCAL_HOST = re.compile(r"(localhost\.?|[\d.]*|\[[\da-f:.]+\])(:\d+)?", re.IGNORECASE)
 
 Check = Callable[[], str | None]  # what is wrong, if anything
+Page = Callable[[bool], bytes | None]  # paused or not; None until there is one
 
 
 class WebServer(socketserver.ThreadingTCPServer):
     allow_reuse_address = daemon_threads = True
     request_queue_size = MOST_CLIENTS
 
-    def __init__(self, address: Address, registry: CollectorRegistry, checks: dict[str, Check]) -> None:
-        self.registry, self.checks = registry, checks
+    def __init__(
+        self, address: Address, registry: CollectorRegistry, checks: dict[str, Check], page: Page, public_page: bool
+    ) -> None:
+        self.registry, self.checks, self.page, self.public_page = registry, checks, page, public_page
         self.is_local = ipaddress.ip_address(address.host).is_loopback
         self.address_family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
         self._clients: deque[socket.socket] = deque()
@@ -58,10 +61,12 @@ class _Handler(BaseHTTPRequestHandler):
     server_version, sys_version, timeout = "netwatch", "", 10
 
     def do_GET(self) -> None:
-        path = self.path.partition("?")[0]
+        path, _, query = self.path.partition("?")
         # Or a web page could read the incidents, by pointing a name of its own at loopback.
         if self.server.is_local and not _LOCAL_HOST.fullmatch(self.headers.get("Host", "")):
             self._answer(HTTPStatus.FORBIDDEN, b"on loopback, ask for localhost or for an address\n")
+        elif path == "/":
+            self._answer_with_page(is_paused=query == "paused")
         elif path == "/metrics":
             encode, content_type = choose_encoder(self.headers.get("Accept", ""))
             self._answer(HTTPStatus.OK, encode(self.server.registry), content_type)
@@ -69,15 +74,27 @@ class _Handler(BaseHTTPRequestHandler):
             fault = self.server.checks[path]()
             self._answer(HTTPStatus.SERVICE_UNAVAILABLE if fault else HTTPStatus.OK, f"{fault or 'ok'}\n".encode())
         else:
-            self._answer(HTTPStatus.NOT_FOUND, f"netwatch serves /metrics, {', '.join(self.server.checks)}\n".encode())
+            self._answer(
+                HTTPStatus.NOT_FOUND, f"netwatch serves /, /metrics, {', '.join(self.server.checks)}\n".encode()
+            )
 
     do_HEAD = do_GET
+
+    def _answer_with_page(self, is_paused: bool) -> None:
+        if not (self.server.is_local or self.server.public_page):
+            reason = b"this page has no login, so off loopback it needs `public_page: true`\n"
+            self._answer(HTTPStatus.FORBIDDEN, reason)
+        elif body := self.server.page(is_paused):
+            self._answer(HTTPStatus.OK, body, "text/html; charset=utf-8")
+        else:
+            self._answer(HTTPStatus.SERVICE_UNAVAILABLE, b"starting\n")
 
     def _answer(self, status: HTTPStatus, body: bytes, content_type: str = "text/plain; charset=utf-8") -> None:
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(body)))
         self.send_header("X-Content-Type-Options", "nosniff")
+        self.send_header("Cache-Control", "no-store")
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(body)

@@ -40,16 +40,16 @@ def evaluation_text(confusion: Confusion, roc: Roc | None) -> str:
     matrix = [
         ["actual \\ predicted", *confusion.classes, "recall"],
         *(
-            [name, *(f"{count:,}" for count in counts), _percent(recall[name])]
+            [name, *(f"{count:,}" for count in counts), exact_percent(recall[name])]
             for name, counts in zip(confusion.classes, confusion.counts, strict=True)
         ),
-        ["precision", *map(_percent, precision.values()), ""],
+        ["precision", *map(exact_percent, precision.values()), ""],
     ]
     totals = [
-        ["Accuracy", _percent(confusion.accuracy)],
-        ["Accuracy, attack or normal", _percent(confusion.binary_accuracy)],
-        ["Attacks detected", _percent(confusion.detection_rate)],
-        ["False-positive rate", _percent(confusion.false_positive_rate)],
+        ["Accuracy", exact_percent(confusion.accuracy)],
+        ["Accuracy, attack or normal", exact_percent(confusion.binary_accuracy)],
+        ["Attacks detected", exact_percent(confusion.detection_rate)],
+        ["False-positive rate", exact_percent(confusion.false_positive_rate)],
         ["Area under the ROC curve", f"{roc.area:.4f}" if roc else "-"],
     ]
     if confusion.kdd_cost is not None:
@@ -57,7 +57,7 @@ def evaluation_text(confusion: Confusion, roc: Roc | None) -> str:
     parts = [counted(int(confusion.counts.sum()), "row"), _aligned(totals), _aligned(matrix)]
     if roc:
         limits = ["ROC: with false positives up to", *(f"{100 * rate:g}%" for rate in FALSE_POSITIVE_RATES)]
-        found = ["attacks detected", *(_percent(roc.detection_rate_at(rate)) for rate in FALSE_POSITIVE_RATES)]
+        found = ["attacks detected", *(exact_percent(roc.detection_rate_at(rate)) for rate in FALSE_POSITIVE_RATES)]
         parts.append(_aligned([limits, found]))
     return "\n\n".join(parts)
 
@@ -68,14 +68,14 @@ def validation_text(classes: Iterable[str], validation: Mapping[str, Mapping[str
     return _aligned(
         [
             [f"On {counted(scores[0]['rows'], 'validation row')}", *validation],
-            ["Accuracy", *(_percent(each["accuracy"]) for each in scores)],
-            ["False-positive rate", *(_percent(each["false_alarm_rate"]) for each in scores)],
-            *([f"Recall of {name}", *(_percent(each["recall"][name]) for each in scores)] for name in classes),
+            ["Accuracy", *(exact_percent(each["accuracy"]) for each in scores)],
+            ["False-positive rate", *(exact_percent(each["false_alarm_rate"]) for each in scores)],
+            *([f"Recall of {name}", *(exact_percent(each["recall"][name]) for each in scores)] for name in classes),
         ]
     )
 
 
-def _percent(share: float | None) -> str:
+def exact_percent(share: float | None) -> str:
     """Never 0% for some, or 100% for nearly all."""
     return "-" if share is None else f"{min(max(share, 0.0001), 0.9999) if 0 < share < 1 else share:.2%}"
 

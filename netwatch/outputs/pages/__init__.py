@@ -1,0 +1,1 @@
+"""HTML pages: each is one file, without scripts, that asks for nothing else."""
