@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from netwatch.cli.incidents import AsJson, StateDirectory, check_id, show
+from netwatch.errors import InputError
 
 if TYPE_CHECKING:
     from netwatch.detection.incident import Incident
@@ -55,7 +56,10 @@ def feedback(
         by_id = {each.incident.id: each for each in marks}
         if incident:
             note = note.encode(errors="replace").decode()
-            mark = Mark("confirmed" if confirm else "false_alarm", time.time_ns(), note, incident)
+            try:
+                mark = Mark("confirmed" if confirm else "false_alarm", time.time_ns(), note, incident)
+            except ValueError as error:
+                raise InputError(f"the incident in {result or directory} is damaged: {error}") from error
         else:
             mark = by_id[only_match(list(by_id), prefix, f"marked incident in {directory}")]
         marks[:] = [each for each in marks if each.incident.id != mark.incident.id] + [mark] * (not undo)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from netwatch.detection.crowds import can_join_a_crowd, in_order, joined, merged, runs_of_alike
+from netwatch.detection.feedback.reach import with_reach_of
 from netwatch.detection.incident import Incident
 from netwatch.detection.rules import Crowd
 from netwatch.units import SECOND
@@ -21,7 +22,7 @@ class Changes(NamedTuple):
     new: tuple[Incident, ...]
     updated: tuple[Incident, ...]
     open: tuple[Incident, ...]
-    silenced: tuple[Incident, ...] = ()  # to be stored, and not told
+    silenced: tuple[Incident, ...] = ()  # to be stored, and not told; as `merged` once one is back in its crowd
 
 
 class _Closed(NamedTuple):
@@ -51,12 +52,12 @@ class Ledger:
         return Counter(each.finding for each in self._closed.values())
 
     def incidents(self, current: Reports, crowd: Crowd) -> tuple[Incident, ...]:
-        return in_order(each for run in self._runs(current, crowd) for each in joined(run, crowd))
+        return in_order(each for run in self._runs(current, crowd) for each in _joined(run, crowd))
 
     def changes(self, current: Reports, crowd: Crowd, clock: int) -> Changes:
         """Since the last call. What can no longer change is forgotten."""
         runs = self._runs(current, crowd)
-        now = {each.id: each for each in in_order(each for run in runs for each in joined(run, crowd))}
+        now = {each.id: each for each in in_order(each for run in runs for each in _joined(run, crowd))}
         silenced = {each.id: now.pop(each.id) for each in list(now.values()) if each.status == "silenced"}
         members = {each.id for run in runs for each in run}
         for told in self._told.values():
@@ -67,6 +68,11 @@ class Ledger:
         new = tuple(each for each in now.values() if each.id not in self._told)
         updated = tuple(each for each in now.values() if self._told.get(each.id, each) != each)
         untold = tuple(each for each in silenced.values() if each.id not in now and self._silenced.get(each.id) != each)
+        untold += tuple(
+            dataclasses.replace(each, status="merged", like=None)
+            for each in self._silenced.values()
+            if each.id in members and each.id not in now and each.id not in silenced
+        )
         self.ever_silenced += len(silenced.keys() - self._silenced.keys())
         self._told, self._silenced = now, silenced
         for run in runs:
@@ -87,4 +93,10 @@ class Ledger:
             for each in closed:
                 del self._closed[id(each.incident)]
             if not is_over:
-                self.close(closed[0].finding, latest, merged([each.incident for each in closed]))
+                members = [each.incident for each in closed]
+                self.close(closed[0].finding, latest, with_reach_of(members, merged(members)))
+
+
+def _joined(run: list[Incident], crowd: Crowd) -> list[Incident]:
+    incidents = joined(run, crowd)
+    return incidents if len(incidents) == len(run) else [with_reach_of(run, *incidents)]

@@ -84,3 +84,27 @@ def test_analyze_goes_by_marks_on_its_own_incidents(tmp_path):
     ]
     assert scan["id"] not in eve.read_text()
     assert "1 silenced by your feedback" in netwatch("analyze", SAMPLE, "--state-dir", state).out
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"severity": "grave"},
+        {"connections": 0},
+        {"packets": 10**400},
+        {"target": "printer"},
+        {"targets": [{"first": "10.0.0.300", "last": "10.0.0.1", "count": 1}]},
+        {"ports": [{"protocol": "TCP", "first": 2, "last": 1, "count": 1}]},
+        {"ports": [{"protocol": "TCP", "first": 1, "last": 1, "count": 0}]},
+    ],
+)
+def test_an_incident_that_was_edited_into_nonsense_is_refused(state, change):
+    result, file = state / "result.json", state / "feedback.json"
+    marked = json.loads(feedback(state, "0000000000a1", "--confirm", "--json").out)["incident"]
+    result.write_text(json.dumps({"incidents": [marked | change]}))
+    refused = feedback(state, "0000000000a1", "--confirm", "--from", result)
+    assert (refused.status, str(result) in refused.err) == (1, True)
+    document = json.loads(file.read_text())
+    document["marks"][0]["incident"] |= change
+    file.write_text(json.dumps(document))
+    assert "damaged" in feedback(state).err

@@ -93,8 +93,8 @@ def _beyond(spans: list[Span] | None, known: list[Span] | None) -> tuple[float, 
 
 def _targets(incident: Incident) -> list[Span] | None:
     if incident.targets is None:
-        return [(_number(incident.target), _number(incident.target), 1)] if incident.target else None
-    return [(_number(each.first), _number(each.last), each.count) for each in incident.targets]
+        return [(host_number(incident.target), host_number(incident.target), 1)] if incident.target else None
+    return [(host_number(each.first), host_number(each.last), each.count) for each in incident.targets]
 
 
 def _ports(incident: Incident) -> list[Span] | None:
@@ -108,5 +108,5 @@ def _ports(incident: Incident) -> list[Span] | None:
 
 
 @functools.lru_cache(1 << 14)
-def _number(address: str) -> int:
+def host_number(address: str) -> int:
     return int(ipaddress.IPv6Address(address if ":" in address else f"::ffff:{address}"))

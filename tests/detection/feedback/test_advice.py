@@ -174,9 +174,35 @@ def test_a_silenced_run_is_counted_once_and_alerts_when_it_outgrows_the_mark():
     assert detector.ever_silenced == 2
 
 
+def test_a_mark_on_a_crowd_covers_members_with_ports_of_their_own():
+    def crowd(first_port):
+        return judged(
+            [
+                attempt(source + at / 100, "probe", source=source, port=first_port + 1000 * source + at)
+                for source in range(1, 13)
+                for at in range(20)
+            ]
+        )
+
+    (marked,) = crowd(0).findings().incidents
+    for first_port, alerts in (0, 0), (30_000, 1):
+        (detector := crowd(first_port)).heed(advice(("false_alarm", marked)).applied_to)
+        assert len(detector.findings().incidents) == alerts
+
+
 def test_a_silenced_member_leaves_its_crowd():
     detector = judged([each for source in range(1, 6) for each in scan(source, source)])
     detector.heed(advice(("false_alarm", judged(scan(1)).findings().incidents[0])).applied_to)
     findings = detector.findings()
     assert [each.source for each in findings.silenced] == ["0.0.0.1"]
     assert [len(each.sources) for each in findings.incidents] == [4]
+
+
+def test_members_are_no_longer_stored_as_silenced_once_their_crowd_alerts_again():
+    detector = judged([each for source in range(1, 6) for each in scan(source, source)])
+    (marked,) = detector.changes(9 * SECOND).new
+    detector.heed(advice(("false_alarm", marked)).applied_to)
+    assert told(detector.changes(10 * SECOND)) == {"updated": ["silenced"], "silenced": ["silenced"] * 4}
+    detector.heed(None)
+    assert told(detector.changes(11 * SECOND)) == {"updated": ["open"], "open": ["open"], "silenced": ["merged"] * 4}
+    assert told(detector.changes(12 * SECOND)) == {"open": ["open"]}
