@@ -18,7 +18,7 @@ from netwatch.compiling import Array
 from netwatch.detection.access.scorer import GUARD
 from netwatch.learning.online import RATES, OnlineMlp, Rates
 
-SEEDS = range(1, 6)
+SEEDS, FURTHER_SEEDS = range(1, 6), range(6, 36)
 WARM_UP = 1000
 CHANGE_AT, WINDOW, RECOVERED = 10_000, 200, 0.05
 
@@ -44,6 +44,13 @@ def goal(log: Log) -> None:
         for span, start in spans.items():
             results = np.array([measures(*run, start) for run in runs])
             show(name, span, *results.mean(axis=0), results[:, 0].min(), results[:, 1].max())
+
+
+def shuffles(log: Log) -> None:
+    show("Further shuffles", "AUC", "AUC ±", "Lowest AUC", "Highest RMSE")
+    logs = ((seed, disguised(log, seed)) for seed in FURTHER_SEEDS)
+    auc, rmse, _, _ = np.array([measures(scorer(each, seed), each.granted, WARM_UP) for seed, each in logs]).T
+    show(len(auc), auc.mean(), auc.std(), auc.min(), rmse.max())
 
 
 def comparison(log: Log) -> None:
@@ -101,7 +108,7 @@ def speed(log: Log) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (goal, comparison, recovery, speed)}
+    parts = {part.__name__: part for part in (goal, shuffles, comparison, recovery, speed)}
     parser = argparse.ArgumentParser(prog="python -m benchmarks.access", description=__doc__)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     chosen = parser.parse_args().only

@@ -13,6 +13,7 @@ from netwatch.outputs.plain_text import printable, spreadsheet_text
 from netwatch.wording import counted
 
 SCORE_COLUMN = "legitimacy"
+TOO_GOOD_AUC = 0.9995
 LONGEST_SHOWN = 400  # characters of a line for people
 _HARMLESS = re.compile(r"\w[\w :./+@-]*", re.ASCII)  # most cells, which are spared the slower look
 
@@ -56,7 +57,8 @@ def _shown(text: str) -> str:
     return printable(text if len(text) <= LONGEST_SHOWN else f"{text[:LONGEST_SHOWN]}...")
 
 
-def warnings_of(tally: Tally) -> list[str]:
+def warnings_of(review: Review) -> list[str]:
+    tally = review.tally()
     if not tally.rows_learned:
         return ["no row has a label and nothing was learned before, so the legitimacies say nothing"]
     if tally.rows_learned <= SETTLING_ROWS:
@@ -66,6 +68,9 @@ def warnings_of(tally: Tally) -> list[str]:
     if tally.rows_learned in (tally.granted, tally.denied):
         outcome = "granted" if tally.granted else "denied"
         return [f"every labelled request was {outcome}, so the legitimacies cannot tell good from bad"]
+    none_stands_out = any(each.legitimacy >= 0.5 for each in review.suspects.lowest()[:1])
+    if none_stands_out and tally.denied >= SETTLING_ROWS and (tally.measures.auc or 0) >= TOO_GOOD_AUC:
+        return ["the labels were foretold almost perfectly; if a column gives the outcome away, --ignore it"]
     return []
 
 
@@ -73,7 +78,7 @@ def summary_text(review: Review) -> str:
     tally = review.tally()
     labels = f"{tally.granted:,} granted, {tally.denied:,} denied, {tally.unlabelled:,} without a label"
     lines = [f"{counted(tally.rows, 'request')}: {labels}; {tally.rows_learned:,} learned in all", measures_line(tally)]
-    lines += [warning[0].upper() + warning[1:] for warning in warnings_of(tally)]
+    lines += [warning[0].upper() + warning[1:] for warning in warnings_of(review)]
     if suspects := review.least_legitimate():
         lines += ["", "Granted, but least legitimate"]
     for suspect, reasons in suspects:
@@ -90,5 +95,5 @@ def summary_json(review: Review) -> str:
         for each, reasons in review.least_legitimate()
     ]
     attributes = review.scorer.attributes if review.scorer else []
-    rest = {"attributes": attributes, "least_legitimate": suspects, "warnings": warnings_of(tally)}
+    rest = {"attributes": attributes, "least_legitimate": suspects, "warnings": warnings_of(review)}
     return json.dumps(counts | tally.measures._asdict() | rest, indent=2, allow_nan=False)

@@ -122,3 +122,10 @@ def test_cells_stay_text():
 @pytest.mark.parametrize("options", [("-o", SAMPLE), ("--state", SAMPLE), ("-o", "-", "--json"), ("-o", "x.parquet")])
 def test_wrong_usage(options):
     assert access(SAMPLE, *options).status == 2
+
+
+def test_a_column_that_gives_the_outcome_away_is_warned_of(sample):
+    lines = [f"rule-{line.rpartition(',')[2].strip()},{line}" for line in LINES]
+    (warning,) = json.loads(access("-", "--json", header=f"rule,{HEADER}", lines=lines).out)["warnings"]
+    assert "gives the outcome away" in warning
+    assert sample.summary["warnings"] == []

@@ -22,6 +22,7 @@ _BUCKET = 8
 _PATIENCE_ROWS = 2**17  # an entry that was not seen for this long counts half when room is needed
 _WORD = 2**32 - 1
 _LATELY_REQUESTS, _LATEST_REQUESTS = 32, 1.5
+_CHANCE_SWING = 0.08  # of the share granted lately
 
 
 @inner
@@ -32,6 +33,13 @@ def bucket_of(table: Array, key: int) -> int:
 @inner
 def support(entry: Record) -> float:
     return float(entry.granted) + float(entry.denied)
+
+
+@inner
+def share_granted(entry: Record) -> float:
+    """That of all its requests, which is the steadier, as far as the share granted lately bears it out."""
+    overall = entry.granted / support(entry)
+    return float(min(max(overall, entry.lately - _CHANCE_SWING), entry.lately + _CHANCE_SWING))
 
 
 @inner

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from netwatch.compiling import Array, inner, kernel
-from netwatch.detection.access.history import ENTRIES, ENTRY, bucket_of, claim, count, find, support
+from netwatch.detection.access.history import ENTRIES, ENTRY, bucket_of, claim, count, find, share_granted, support
 from netwatch.detection.access.regressions import (
     EVIDENCE,
     FAMILIARITY,
     FREQUENCY,
+    OWN_WEIGHT,
     SIGNS,
     TURN,
     adjust_trust,
@@ -37,6 +38,7 @@ _BASE_ROWS = 2000
 _PRIOR_REQUESTS = 2.5  # a value's share granted starts from this many requests at the overall share
 _HALF_FAMILIAR_REQUESTS = 0.5
 _BIAS_RATE = 0.01
+_DOUBT = 0.02  # keeps log odds finite, and a spotless record from drowning out the other views
 
 
 class Knowledge(NamedTuple):
@@ -93,7 +95,7 @@ def _counts(knowledge: Knowledge, views: Views, identifiers: Array, counts: Arra
 
 @inner
 def _log_odds(share: float) -> float:
-    return math.log((share + 0.002) / (1.002 - share))
+    return math.log((share + _DOUBT) / (1 + _DOUBT - share))
 
 
 @inner
@@ -103,15 +105,17 @@ def _look_up(table: Array, keys: Array, base: float, signs: Array) -> tuple[floa
         prefetch(table, bucket_of(table, keys[view]))
     base_odds, total, ceiling = _log_odds(base), 0.0, base
     for view in range(len(keys)):
-        signs[view, EVIDENCE] = signs[view, FAMILIARITY] = signs[view, FREQUENCY] = signs[view, TURN] = 0.0
+        for sign in range(SIGNS):
+            signs[view, sign] = 0.0
         at = find(table, keys[view])
         if at >= 0:
             requests = support(table[at])
-            share = base + (table[at].lately - base) * requests / (requests + _PRIOR_REQUESTS)
+            share = base + (share_granted(table[at]) - base) * requests / (requests + _PRIOR_REQUESTS)
             signs[view, EVIDENCE] = _log_odds(share) - base_odds
             signs[view, FAMILIARITY] = requests / (requests + _HALF_FAMILIAR_REQUESTS)
             signs[view, FREQUENCY] = math.log(1 + requests)
             signs[view, TURN] = table[at].latest - table[at].lately
+            signs[view, OWN_WEIGHT] = table[at].weight * math.sqrt(len(keys))  # its rate was divided by as much
             total += table[at].weight
             ceiling = max(ceiling, table[at].lately)
     return total, ceiling

@@ -9,13 +9,14 @@ import numpy as np
 
 from netwatch.compiling import Array, Record, inner
 
-# A view's signs: how its value fared against the average, whether and how often it was seen, and a recent change.
-EVIDENCE, FAMILIARITY, FREQUENCY, TURN, SIGNS = range(5)
+# A view's signs: how its value fared against the average, whether and how often it was seen, a recent change,
+# and its weight in the other regression, which holds only what the other views did not explain.
+EVIDENCE, FAMILIARITY, FREQUENCY, TURN, OWN_WEIGHT, SIGNS = range(6)
 _TRUST = np.dtype([("weight", "f8"), ("surprise", "f8"), ("usual", "f8")])
 
 _VALUE_RATE, _VALUE_DECAY, _VALUE_FLOOR = 0.56, 0.98, 0.15
-_TRUST_RATES, _TRUST_DECAY, _TRUST_FLOOR = (0.1, 0.5, 0.03, 1.0), 0.9998, 1.0  # a rate for each sign
-_SHARED_RATE = 0.48
+_TRUST_RATES, _TRUST_DECAY, _TRUST_FLOOR = (0.1, 0.5, 0.03, 1.0, 0.25), 0.9998, 1.0  # a rate for each sign
+_SHARED_RATE = 0.1
 _BOOST = 0.2  # a trusted sign learns faster, so that the one view that matters stands out from hundreds
 _USUAL_ROWS = 300
 
@@ -23,7 +24,7 @@ _USUAL_ROWS = 300
 def new_trust(views: int) -> Array:
     """By view and sign. The last row is shared by all views, since it learns faster than each of them can."""
     trust = np.zeros((views + 1, SIGNS), _TRUST)
-    trust["weight"][-1, EVIDENCE] = min(1, 2 / math.sqrt(views))
+    trust["weight"][-1, EVIDENCE] = 1 / math.sqrt(views)
     return trust
 
 

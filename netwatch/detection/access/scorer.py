@@ -15,7 +15,7 @@ from netwatch.learning.online import Guard, OnlineMlp, Rates
 
 MOST_ATTRIBUTES = 64
 KIND, STATE_VERSION = "access", 1
-GUARD = Guard(stiffness=100.0, share=0.3, most_rows=1000.0)  # labels are noisy, and the first guess is good
+GUARD = Guard(stiffness=300.0, share=0.3, most_rows=1000.0)  # labels are noisy, and the first guess is good
 _CHUNK_ROWS = 4096  # bounds the memory that the network's inputs take
 
 
@@ -100,6 +100,8 @@ class AccessScorer:
             array[:] = _checked(stored[name], array)
         shares = entries["lately"], entries["latest"], arrays["base"]
         amounts = *shares, entries["surprise"], arrays["trust"]["surprise"], arrays["learned"]
+        if not (entries["granted"] | entries["denied"]).all():
+            raise ValueError("an entry without requests")
         if any((each < 0).any() for each in amounts) or any((each > 1).any() for each in shares):
             raise ValueError("out of range")
         return scorer

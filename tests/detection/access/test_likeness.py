@@ -36,3 +36,11 @@ def test_views_differ_and_stay_few(attributes):
     ]
     assert all(compared)
     assert len(set(compared)) == len(compared) <= 625
+
+
+def test_a_long_record_gives_way_to_the_latest_requests():
+    likeness = Likeness(1, seed=0, entries=64)
+    values, labels = np.tile(np.array([1, 2], np.uint64), 5100)[:, None], np.tile([1.0, 0.0], 5100)
+    labels[10_000:] = 1 - labels[10_000:]
+    evidence = likeness.describe_and_learn(values, labels, 0).inputs[::2, -2]
+    assert evidence[4999] > 0 > evidence[-1]

@@ -101,6 +101,7 @@ def test_the_number_of_attributes_is_limited(count):
         (lambda _, arrays: arrays["used"].fill(2**31), "damaged"),
         (lambda _, arrays: arrays["learned"].fill(-1), "damaged"),
         (lambda _, arrays: arrays["entries"]["lately"].fill(2), "damaged"),
+        (lambda _, arrays: arrays["entries"]["granted"].fill(0), "damaged"),
     ],
 )
 def test_damaged_state_is_refused(damage, message, tmp_path):
