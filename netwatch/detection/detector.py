@@ -58,10 +58,11 @@ class Detector:
         self._rows_seen, self._clock = self._rows_seen + len(rows), int(records["clock"][-1])
         present = np.bincount(rows["verdict"] + 1, minlength=len(FINDINGS) + 1)[1:]
         groupers = [grouper for grouper, count in zip(self._groupers, present, strict=True) if count]
-        decisive = [grouper.weigh(rows) for grouper in groupers]
-        self._history.add(rows.take(np.flatnonzero(~np.any(decisive, axis=0))) if groupers else rows)
-        for grouper, flags in zip(groupers, decisive, strict=True):
-            grouper.group(rows, flags, self._history, functools.partial(self._explain, features, grouper.finding))
+        weights = [grouper.weigh(rows) for grouper in groupers]
+        self._history.add(rows.take(np.flatnonzero(np.max(weights, axis=0) < 1)) if groupers else rows)
+        for grouper, each in zip(groupers, weights, strict=True):
+            explain = functools.partial(self._explain, features, grouper.finding)
+            grouper.group(rows, each, self._rules.home_networks, self._history, explain)
 
     def findings(self) -> Findings:
         """As they stand after the latest record."""
@@ -107,6 +108,7 @@ class Detector:
         self._ledger.close(episode.finding.name, episode.clock, self._report(episode, is_open=False))
 
     def _report(self, episode: Episode, is_open: bool) -> Incident | None:
+        episode.settle()
         incident = report(episode, self._rules, is_open)
         return self._adviser(incident) if incident and self._adviser else incident
 

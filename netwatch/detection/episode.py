@@ -5,13 +5,15 @@ import hashlib
 import numpy as np
 
 from netwatch.compiling import Array
+from netwatch.detection.evidence import EVIDENCE
 from netwatch.detection.tally import HostTally
 from netwatch.detection.verdicts import NO_VERDICT, Finding
 from netwatch.traffic.protocols import ICMP, ICMPV6, TCP, UDP
 from netwatch.traffic.records import OUTCOMES
 
-PORT_PROTOCOLS, PORTS = {TCP: "TCP", UDP: "UDP"}, 1 << 16
+PORT_PROTOCOLS = {TCP: "TCP", UDP: "UDP"}
 SAMPLES = 3
+MOST_WAITING = 128  # rows: adding any number has a fixed cost, which a thousand scanners would pay for a few each
 _CONFIDENCE_UNITS = 1 << 20  # whole numbers add up the same in any order
 
 
@@ -29,14 +31,29 @@ class Episode:
         self.outcomes = np.zeros(len(OUTCOMES), np.int64)  # of connections
         self.convicted = np.zeros(len(OUTCOMES), np.int64)  # the same, of those with a verdict
         self.packets_by_protocol = np.zeros(256, np.int64)
-        self._port_bits = np.zeros(len(PORT_PROTOCOLS) * PORTS // 8, np.uint8)
+        self._port_bits = dict.fromkeys(PORT_PROTOCOLS, 0)
+        self._waiting = bytearray()
         self._verdicts = self._confidence = 0
 
     def add(self, rows: Array) -> None:
+        """Only `clock` and `rows` show them before `settle`."""
+        self.clock, self.rows = max(self.clock, int(rows["clock"][-1])), self.rows + len(rows)
+        if len(rows) >= MOST_WAITING:
+            self.settle()
+            self._count(rows)
+        else:
+            self._waiting += rows.tobytes()
+            if len(self._waiting) >= MOST_WAITING * EVIDENCE.itemsize:
+                self.settle()
+
+    def settle(self) -> None:
+        if self._waiting:
+            rows, self._waiting = np.frombuffer(self._waiting, EVIDENCE), bytearray()
+            self._count(rows)
+
+    def _count(self, rows: Array) -> None:
         packets, is_new, protocols = rows["packets"].copy(), rows["is_new"].copy(), rows["protocol"].copy()
-        self.clock = max(self.clock, int(rows["clock"][-1]))
         self.start, self.end = min(self.start, int(rows["start"].min())), max(self.end, int(rows["end"].max()))
-        self.rows += len(rows)
         self._new += int(np.count_nonzero(is_new))
         self.convicted += np.bincount(rows["outcome"][rows["is_first_verdict"]], minlength=len(OUTCOMES))
         self.packets += int(packets.sum(dtype=float))
@@ -51,10 +68,11 @@ class Episode:
         self.samples += list(rows[np.flatnonzero(rows["is_first_verdict"])[: SAMPLES - len(self.samples)]])
         self.outcomes += np.bincount(rows["outcome"][is_new], minlength=len(OUTCOMES))
         np.add.at(self.packets_by_protocol, protocols, packets)
-        seen = np.zeros((len(PORT_PROTOCOLS), PORTS), np.bool_)
-        for ports, protocol in zip(seen, PORT_PROTOCOLS, strict=True):
-            ports[rows["port"][protocols == protocol]] = True
-        self._port_bits |= np.packbits(seen)
+        for protocol in PORT_PROTOCOLS:
+            if len(ports := rows["port"][protocols == protocol]):
+                seen = np.zeros(int(ports.max()) + 1, np.bool_)
+                seen[ports] = True
+                self._port_bits[protocol] |= int.from_bytes(np.packbits(seen, bitorder="little").tobytes(), "little")
         confidences = rows["confidence"][rows["verdict"] != NO_VERDICT]
         self._verdicts += len(confidences)
         self._confidence += int((confidences * _CONFIDENCE_UNITS).astype(np.int64).sum())
@@ -67,8 +85,7 @@ class Episode:
     @property
     def ports(self) -> dict[str, Array]:
         """By the protocol's name, for those that were used."""
-        found = map(np.flatnonzero, np.unpackbits(self._port_bits).reshape(-1, PORTS))
-        return {name: ports for name, ports in zip(PORT_PROTOCOLS.values(), found, strict=True) if len(ports)}
+        return {PORT_PROTOCOLS[protocol]: _set_bits(bits) for protocol, bits in self._port_bits.items() if bits}
 
     @property
     def protocol(self) -> int:
@@ -81,3 +98,8 @@ class Episode:
     @property
     def confidence(self) -> float:
         return self._confidence / _CONFIDENCE_UNITS / self._verdicts
+
+
+def _set_bits(bits: int) -> Array:
+    packed = np.frombuffer(bits.to_bytes(bits.bit_length() // 8 + 1, "little"), np.uint8)
+    return np.flatnonzero(np.unpackbits(packed, bitorder="little").view(np.bool_))

@@ -2,19 +2,21 @@
 
 import heapq
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.detection.episode import Episode
 from netwatch.detection.history import History, leading_up
-from netwatch.detection.rules import Threshold
+from netwatch.detection.precedence import DOUBLINGS, room_factors
+from netwatch.detection.rules import Network, Threshold
 from netwatch.detection.verdicts import VERDICTS, Finding
 from netwatch.traffic.features import sliding
 from netwatch.units import SECOND
 
-PENDING_VERDICTS = 1 << 16
+PENDING_VERDICTS = 1 << 17
 MOST_OPEN, MOST_KEPT = 1000, 10_000
 _ODD = 0x1B873593CC9E2D51
 
@@ -30,16 +32,19 @@ class Grouper:
     def set_threshold(self, threshold: Threshold) -> None:
         """Verdicts that have not opened an incident yet are forgotten."""
         self.threshold = threshold
-        self._window, self._quiet = int(threshold.window_seconds * SECOND), int(threshold.quiet_seconds * SECOND)
+        self._window, self._quiet = int(threshold.window_seconds * SECOND), math.ceil(threshold.quiet_seconds * SECOND)
         weight = np.array([(sliding.SUM, sliding.AS_IS, 0)], sliding.REPORT)
-        self._recent = sliding.new_windows(threshold.verdicts, self._window, PENDING_VERDICTS, 0, weight)
+        self._none_quiet_until: float = -math.inf
+        self._recent = sliding.new_windows(threshold.verdicts << DOUBLINGS, self._window, PENDING_VERDICTS, 0, weight)
 
     def close_quiet(self, clock: int) -> None:
-        for culprit in [key for key in self.episodes if not self.is_open(key, clock)]:
-            self._on_close(self.episodes.pop(culprit))
+        if clock > self._none_quiet_until:
+            for culprit in [key for key in self.episodes if not self.is_open(key, clock)]:
+                self._on_close(self.episodes.pop(culprit))
+            self._none_quiet_until = min([clock, *(each.clock for each in self.episodes.values())]) + self._quiet
 
     def weigh(self, rows: Array) -> Array:
-        """For each row, whether it has this verdict and enough others like it came shortly before."""
+        """For each row with this verdict, those like it shortly before, over the number that opens an incident."""
         judged = (rows["verdict"] == self._verdict) & ~rows["is_inherited"]
         weights = np.maximum(rows["is_first_verdict"], rows["failed_logins"])
         if self.threshold.packets_per_verdict:
@@ -49,29 +54,36 @@ class Grouper:
         modes = np.where(judged, np.where(weights[0], sliding.ADD, sliding.LOOK), sliding.SKIP).astype(np.uint8)
         sums, no_members = np.zeros((1, len(rows)), np.uint16), np.empty((0, len(rows)), np.int64)
         sliding.slide(self._recent, modes, rows["clock"].copy(), self._culprits(rows), weights, no_members, sums)
-        return sums[0] >= self.threshold.verdicts
+        return sums[0] / self.threshold.verdicts
 
-    def group(self, rows: Array, decisive: Array, history: History, explain: Callable[[int], str]) -> None:
-        """`decisive` is what `weigh` gave, `history` has the other rows, and `explain` says why of a record."""
-        at = np.flatnonzero(rows["verdict"] == self._verdict)
+    def group(
+        self, rows: Array, weights: Array, home: Sequence[Network], history: History, explain: Callable[[int], str]
+    ) -> None:
+        """`weights` is what `weigh` gave, `history` has the rows under 1, and `explain` says why of a record."""
+        at, decisive = np.flatnonzero(rows["verdict"] == self._verdict), weights >= 1
         culprits = self._culprits(rows)[at]
-        wanted = np.isin(culprits, [*self.episodes, *np.unique(culprits[decisive[at]]).tolist()])
+        # Ranks cost time, and matter only if the room can run out: each culprit may open one for each quiet time.
+        most_new = len(np.unique(culprits[decisive[at]])) * (np.ptp(rows["clock"]) // self._quiet + 1)
+        room = np.ones(len(rows)) if self._has_room(1, most_new) else room_factors(rows, weights, home)
+
+        def may_open(some: Array) -> Array:
+            may_be_free = (rows["clock"][some] > self._none_quiet_until) & (self.kept < MOST_KEPT * room[some])
+            return decisive[some] & (self._has_room(room[some]) | may_be_free)
+
+        wanted = np.isin(culprits, [*self.episodes, *np.unique(culprits[may_open(at)]).tolist()])
         waiting = self._runs(rows, at[wanted], culprits[wanted], decisive)
+        self.omitted += int(decisive.sum())
         while waiting:
             _, culprit, run = heapq.heappop(waiting)
             first = rows[run[0]]
-            if self.is_open(culprit, first["clock"]) or self._begin(culprit, first, history, explain):
+            if self.is_open(culprit, first["clock"]) or self._begin(culprit, first, room[run[0]], history, explain):
                 self.episodes[culprit].add(rows.take(run))
-                continue
-            retry = np.flatnonzero(decisive[run] & (rows["clock"][run] > self._no_room_until()))
-            self.omitted += int(decisive[run].sum()) - len(retry)
-            if len(retry):
+                self.omitted -= int(decisive[run].sum())
+            elif len(retry := np.flatnonzero(may_open(run))):
                 heapq.heappush(waiting, (run[retry[0]], culprit, run[retry[0] :]))
 
-    def _no_room_until(self) -> float:
-        if self.kept >= MOST_KEPT:
-            return math.inf
-        return min(episode.clock for episode in self.episodes.values()) + self._quiet
+    def _has_room(self, factor: Any, wanted: int = 1) -> Any:
+        return (len(self.episodes) + wanted - 1 < MOST_OPEN * factor) & (self.kept + wanted - 1 < MOST_KEPT * factor)
 
     def _culprits(self, rows: Array) -> Array:
         key = np.zeros(len(rows), np.int64)
@@ -100,12 +112,14 @@ class Grouper:
                 runs.append((run[0], culprit, run))
         return sorted(runs)
 
-    def _begin(self, culprit: int, first: np.void, history: History, explain: Callable[[int], str]) -> bool:
+    def _begin(
+        self, culprit: int, first: np.void, room: float, history: History, explain: Callable[[int], str]
+    ) -> bool:
         earliest = first["clock"] - self._window
         if culprit in self.episodes:
             earliest = max(earliest, self.episodes[culprit].clock + 1)
         self.close_quiet(first["clock"])
-        if len(self.episodes) >= MOST_OPEN or self.kept >= MOST_KEPT:
+        if not self._has_room(room):
             return False
         self.episodes[culprit] = episode = Episode(self.finding, first, explain(first["record"]))
         self.kept += 1

@@ -27,6 +27,11 @@ class Network:
     def __contains__(self, address: str) -> bool:
         return _parsed(address) in self._network
 
+    def as_ipv6(self) -> tuple[int, int]:
+        """Its address and its mask, as numbers."""
+        mapped = (self._network.version == 4) * 0xFFFF << 32
+        return mapped | int(self._network.network_address), (1 << 128) - self._network.num_addresses
+
 
 class Deadline:
     """A date lasts to its end, and a time without a zone is UTC."""

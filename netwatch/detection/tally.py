@@ -24,11 +24,15 @@ class HostTally:
 
     def add(self, hosts: Array, highs: Array, weights: Array, connections: Array) -> None:
         self._total += weights.sum(dtype=float)
-        if not self.overflowed:
+        at, known = self._find(hosts)
+        if not (self.overflowed or known.all()):
             self._admit(hosts, highs)
-        at = np.minimum(np.searchsorted(self._hosts, hosts), len(self) - 1)
-        known = self._hosts[at] == hosts
+            at, known = self._find(hosts)
         self._counts += [np.bincount(at[known], each[known], len(self)) for each in (weights, connections)]
+
+    def _find(self, hosts: Array) -> tuple[Array, Array]:
+        at = np.searchsorted(self._hosts, hosts)
+        return at, (at < len(self)) & (np.append(self._hosts, 0)[at] == hosts)
 
     def _admit(self, hosts: Array, highs: Array) -> None:
         hosts, highs = np.concatenate([self._hosts, hosts]), np.concatenate([self._highs, highs])

@@ -155,3 +155,14 @@ def test_a_flood_does_not_take_in_the_first_probes_of_a_scan_before_it():
     flood = [attempt(4 + n / 1000, "dos" if n >= 100 else "normal", source=7) for n in range(500)]
     (_, found), _ = incidents(scan(0) + flood)
     assert (found.source, found.port, found.connections, found.start) == ("0.0.0.7", 80, 500, 4 * SECOND)
+
+
+@pytest.mark.parametrize("bound", ["MOST_OPEN", "MOST_KEPT"])
+@pytest.mark.parametrize("size", [7, 10_000])
+def test_decoys_leave_room_for_a_larger_scan_and_for_one_from_inside(monkeypatch, bound, size):
+    monkeypatch.setattr(grouping, bound, 3)
+    decoys = [row for source in range(1, 9) for row in scan(source, source)]
+    assert len(incidents(decoys, size)[0]) == 3
+    for source, count, address in (20, 60, "0.0.0.20"), (0x0A000001, 30, "10.0.0.1"):
+        found, _ = incidents(decoys + scan(20, source, count), size)
+        assert address in {source.address for each in found for source in each.sources}
