@@ -1,5 +1,6 @@
 """What programs call. The commands `analyze` and `features` are thin layers over it."""
 
+import contextlib
 import logging
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,12 +14,15 @@ from netwatch.health.scorer import Scorer
 from netwatch.learning.ensemble import Ensemble
 from netwatch.reading import PathLike, Paths, Reading, input_files, with_progress
 from netwatch.result import Result
+from netwatch.sources.files import InputFiles
 from netwatch.traffic.features.extractor import FEATURES, KDD_FEATURES
 from netwatch.traffic.observer import Observer
 from netwatch.wording import parse_rate
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+    from netwatch.cluster.source import ClusterFiles
 
 
 def analyze(
@@ -29,19 +33,21 @@ def analyze(
     health_model: PathLike | None = None,
     capacity: float | str | None = None,
     state_dir: PathLike | None = None,
+    cluster: str | None = None,
     **reading: Unpack[Reading],
 ) -> Result:
     """The incidents, health and traffic of captures or flow records: a file, a folder, or several of them.
 
     The options are those of `netwatch analyze`. Input that cannot be used raises `netwatch.InputError`.
     """
-    files = input_files(path, reading)
+    given = input_files(path, reading)
     classifier = Ensemble.load(Path(model or SHIPPED_MODEL))
     policy = load_rules(Path(rules) if rules else None)
     scorer = Scorer.load(Path(health_model)) if health_model else Scorer.load()
     adviser = _adviser(Path(state_dir)) if state_dir else None
-    batches = with_progress(files, reading)
-    analysis = pipeline.analyze(batches, classifier, scorer, policy, _bits_per_second(capacity), adviser=adviser)
+    rate = _bits_per_second(capacity)
+    with _read_by(cluster, given) as files:
+        analysis = pipeline.analyze(with_progress(files, reading), classifier, scorer, policy, rate, adviser=adviser)
     files.notes.warnings += analysis.totals.warnings()
     _log(files.notes.warnings)
     return Result(**vars(analysis), files=tuple(map(str, files.paths)), **vars(files.notes))
@@ -78,6 +84,14 @@ def feature_tables(path: Paths, kdd: bool, reading: Reading) -> Iterator[Any]:
         _log(files.notes.warnings + observer.totals.warnings())
 
     return tables()
+
+
+def _read_by(cluster: str | None, files: InputFiles) -> contextlib.AbstractContextManager["InputFiles | ClusterFiles"]:
+    if cluster is None:
+        return contextlib.nullcontext(files)
+    from netwatch.cluster.source import on_cluster
+
+    return on_cluster(files, cluster)
 
 
 def _adviser(state_dir: Path) -> Adviser:

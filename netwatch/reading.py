@@ -13,6 +13,7 @@ from netwatch.errors import InputError
 from netwatch.units import HIGHEST_SAMPLING_RATE
 
 if TYPE_CHECKING:  # they bring in Numba, which a usage error should not wait for
+    from netwatch.cluster.source import ClusterFiles
     from netwatch.sources.files import InputFiles
     from netwatch.traffic.observer import Input
 
@@ -41,7 +42,7 @@ def input_files(paths: Paths, options: Reading) -> "InputFiles":
     return InputFiles(named, options.get("flow_exports", False), zone(timezone), rates)
 
 
-def with_progress(files: "InputFiles", options: Reading) -> Iterator["Input"]:
+def with_progress(files: "InputFiles | ClusterFiles", options: Reading) -> Iterator["Input"]:
     tell = options.get("progress")
     for batch in files.batches():
         if tell:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from netwatch.errors import InputError, UnknownFormatError
 from netwatch.sources.captures.reader import CHUNK_BYTES, is_capture, read_capture
-from netwatch.sources.exports.hint import looks_like_exports
+from netwatch.sources.exports.hint import ExportHint
 from netwatch.sources.merging import merge_captures, merge_logs
 from netwatch.sources.notes import Notes
 from netwatch.sources.stray_flows import without_stray_flows
@@ -18,7 +18,6 @@ from netwatch.traffic.frames import FrameBatch
 
 FIRST_BATCH_BYTES = 1 << 12
 SMALLEST_CHUNK_BYTES = 1 << 16
-HINT_FRAMES = 500
 
 
 class _Source(NamedTuple):
@@ -39,6 +38,7 @@ class InputFiles:
     ) -> None:
         self.notes = Notes()
         self.bytes_read = 0
+        self.folder = Path()  # what relative paths count from
         found = itertools.chain.from_iterable(map(_files_at, paths))
         self.paths = list({path.resolve(): path for path in found}.values())
         self._named, self._open_files = set(paths), 0
@@ -49,25 +49,44 @@ class InputFiles:
     @property
     def size(self) -> int | None:
         """In bytes as stored; None if there is a pipe among them."""
-        return sum(path.stat().st_size for path in self.paths) if all(map(_can_reopen, self.paths)) else None
+        return sum(map(self.size_of, self.paths)) if all(map(self._can_reopen, self.paths)) else None
+
+    def size_of(self, path: Path) -> int:
+        return (self.folder / path).stat().st_size
 
     def batches(self) -> Iterator[FrameBatch | FlowBatch]:
         """All their frames in time order, or all their flow records."""
-        sources = self._sources()
-        captures = [source for source in sources if isinstance(source.first, FrameBatch)]
-        logs = [source for source in sources if isinstance(source.first, FlowBatch)]
-        if captures and logs:
-            raise InputError(f"{captures[0].path} is a capture and {logs[0].path} a flow log; analyse them separately")
+        captures, logs = self._captures_and_logs()
         if logs:
             yield from _at_rate(merge_logs([source[1:] for source in logs]), self._sampling_rates.get(None))
         elif self._flow_exports:
             from netwatch.sources.exports.capture import read_exports
 
-            frames = merge_captures([source[1:] for source in captures])
-            flows = read_exports(frames, self.notes, self._sampling_rates)
+            flows = read_exports(self._merged(captures), self.notes, self._sampling_rates)
             yield from without_stray_flows(flows, lambda news: self.notes.warnings.append(f"the capture {news}"))
         else:
-            yield from self._with_hint(merge_captures([source[1:] for source in captures]))
+            hint = ExportHint()
+            for batch in self._merged(captures):
+                hint.watch(batch)
+                yield batch
+            self.notes.warnings += hint.warnings()
+
+    def captures(self) -> dict[Path, int] | None:
+        """For whoever reads them instead: those with packets, and the time of the first. None if they give flows."""
+        captures, logs = self._captures_and_logs()
+        return None if logs or self._flow_exports else {each.path: _first_time(each.first) for each in captures}
+
+    def _merged(self, captures: list[_Source]) -> Iterator[FrameBatch]:
+        yield from merge_captures([source[1:] for source in captures])
+        self.notes.warnings.sort()  # by file: which one ends first depends on the size of batches
+
+    def _captures_and_logs(self) -> tuple[list[_Source], list[_Source]]:
+        sources = self._sources()
+        captures = [source for source in sources if isinstance(source.first, FrameBatch)]
+        logs = [source for source in sources if isinstance(source.first, FlowBatch)]
+        if captures and logs:
+            raise InputError(f"{captures[0].path} is a capture and {logs[0].path} a flow log; analyse them separately")
+        return captures, logs
 
     def _sources(self) -> list[_Source]:
         sources, strays = [], []
@@ -86,7 +105,7 @@ class InputFiles:
     def _source(self, path: Path) -> _Source | None:
         """None for a file of a known format that holds nothing."""
         batches = self._read_counted(path)
-        if len(self.paths) > 1 and _can_reopen(path):
+        if len(self.paths) > 1 and self._can_reopen(path):
             # It stays closed until its time comes: a folder may hold more files than can be open at once.
             first = next(self._read(path, Notes(), lambda size: None, FIRST_BATCH_BYTES), None)
             if first is not None:
@@ -107,7 +126,7 @@ class InputFiles:
     def _read(
         self, path: Path, notes: Notes, on_read: Callable[[int], object], chunk_bytes: int
     ) -> Iterator[FrameBatch | FlowBatch]:
-        with open_stream(path, on_read) as stream:
+        with open_stream(path, on_read, self.folder) as stream:
             if is_capture(stream):
                 yield from read_capture(stream, notes.warnings.append, chunk_bytes)
             elif not stream.peek(1):
@@ -118,15 +137,8 @@ class InputFiles:
                 flows = read_log(stream, notes, self._timezone, chunk_bytes)
                 yield from without_stray_flows(flows, lambda news: notes.warnings.append(f"{stream.name} {news}"))
 
-    def _with_hint(self, batches: Iterator[FrameBatch]) -> Iterator[FrameBatch]:
-        """Looks at batches 1, 2, 4, 8 and so on, for as long as all of them have held flow exports."""
-        exports = None
-        for number, batch in enumerate(batches, 1):
-            if exports is not False and number.bit_count() == 1:
-                exports = looks_like_exports(FrameBatch(batch.data, batch.frames[:HINT_FRAMES]))
-            yield batch
-        if exports:
-            self.notes.warnings.append("these packets are mostly flow exports; --flow-exports analyses their flows")
+    def _can_reopen(self, path: Path) -> bool:
+        return path != STANDARD_INPUT and (self.folder / path).is_file()
 
 
 def _at_rate(batches: Iterator[FlowBatch], sampling_rate: int | None) -> Iterator[FlowBatch]:
@@ -143,8 +155,8 @@ def _first_row(batch: FrameBatch | FlowBatch) -> FrameBatch | FlowBatch:
     return FrameBatch(batch.data[:0].copy(), batch.frames[:1].copy())
 
 
-def _can_reopen(path: Path) -> bool:
-    return path != STANDARD_INPUT and path.is_file()
+def _first_time(batch: Any) -> int:
+    return int(batch.frames["time"][0])
 
 
 def _files_at(path: Path) -> list[Path]:

@@ -8,16 +8,21 @@ from typing import Any
 import numpy as np
 
 from netwatch.traffic.flows.flow import FlowBatch
-from netwatch.traffic.frames import FrameBatch
+from netwatch.traffic.frames import FrameBatch, joined
+
+
+def latest_times(frames: np.ndarray, earliest: int) -> np.ndarray:
+    """What frames are merged by."""
+    return np.maximum.accumulate(np.maximum(frames["time"], earliest))
 
 
 class _Cursor:
     """The unmerged rest of one capture's current batch. Within a capture, file order stands."""
 
-    def __init__(self, batches: Iterator[FrameBatch]) -> None:
+    def __init__(self, earliest: int, batches: Iterator[FrameBatch]) -> None:
         self._batches = batches
         self.exhausted = False
-        self._next_batch(earliest=0)
+        self._next_batch(earliest)
 
     def _next_batch(self, earliest: int) -> None:
         batch = next(self._batches, None)
@@ -25,7 +30,7 @@ class _Cursor:
             self.exhausted = True
         else:
             self.data, self.frames = batch
-            self.times = np.maximum.accumulate(np.maximum(self.frames["time"], earliest))
+            self.times = latest_times(self.frames, earliest)
 
     def take_until(self, horizon: int, inclusive: bool) -> tuple[FrameBatch, np.ndarray]:
         count = int(np.searchsorted(self.times, horizon, "right" if inclusive else "left"))
@@ -41,31 +46,30 @@ def merge_captures(captures: Iterable[tuple[Any, Iterator[FrameBatch]]]) -> Iter
 
     Packets with equal times come in the order in which their captures began.
     """
-    waiting = sorted(((first.frames["time"][0], batches) for first, batches in captures), key=itemgetter(0))[::-1]
+    return merge_parts((first.frames["time"][0], 0, batches) for first, batches in captures)
+
+
+def merge_parts(parts: Iterable[tuple[int, int, Iterator[FrameBatch]]]) -> Iterator[FrameBatch]:
+    """The same for parts of captures: each with the time that its capture began, and the latest before the part."""
+    waiting = sorted(parts, key=itemgetter(0))[::-1]
     cursors: list[_Cursor] = []
     while waiting or cursors:
         # No capture can still hold a packet from before the end of the batch that ends first.
         horizon, first = min(((int(cursor.times[-1]), n) for n, cursor in enumerate(cursors)), default=(0, 0))
         if waiting and (not cursors or waiting[-1][0] < horizon):
-            cursors.append(_Cursor(waiting.pop()[1]))
+            cursors.append(_Cursor(*waiting.pop()[1:]))
         else:
-            parts = [cursor.take_until(horizon, inclusive=n <= first) for n, cursor in enumerate(cursors)]
-            yield _interleave([part for part in parts if len(part[1])])
+            taken = [cursor.take_until(horizon, inclusive=n <= first) for n, cursor in enumerate(cursors)]
+            yield _interleave([part for part in taken if len(part[1])])
         cursors = [cursor for cursor in cursors if not cursor.exhausted]
 
 
 def _interleave(parts: list[tuple[FrameBatch, np.ndarray]]) -> FrameBatch:
     if len(parts) == 1:
         return parts[0][0]
-    spans, moved, size = [], [], 0
-    for (data, frames), _ in parts:
-        start, end = frames["offset"][0], frames["offset"][-1] + frames["captured_length"][-1]
-        spans.append(data[start:end])
-        moved.append(frames.copy())
-        moved[-1]["offset"] += size - start
-        size += end - start
+    data, frames = joined(batch for batch, _ in parts)
     order = np.argsort(np.concatenate([times for _, times in parts]), kind="stable")
-    return FrameBatch(np.concatenate(spans), np.concatenate(moved).take(order))
+    return FrameBatch(data, frames.take(order))
 
 
 def merge_logs(logs: Iterable[tuple[Any, Iterator[FlowBatch]]]) -> Iterator[FlowBatch]:

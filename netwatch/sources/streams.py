@@ -12,6 +12,7 @@ from isal import igzip_lib
 
 from netwatch.compiling import Array
 from netwatch.errors import InputError
+from netwatch.sources.bombs import BombGuard
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -21,6 +22,7 @@ else:
 STANDARD_INPUT = Path("-")
 LARGEST_XZ_MEMORY = 1 << 28
 COMPRESSED_CHUNK_BYTES = 1 << 17
+UNPACKED_CHUNK_BYTES = 1 << 18  # fixed, since damage costs the whole of the call that meets it
 DECOMPRESSORS: dict[bytes, Callable[[], Any]] = {
     b"\x1f\x8b": lambda: igzip_lib.IgzipDecompressor(flag=igzip_lib.DECOMP_GZIP),
     b"\xfd7zXZ\0": lambda: lzma.LZMADecompressor(memlimit=LARGEST_XZ_MEMORY),
@@ -38,8 +40,9 @@ class ByteStream:
         self.name = name
         self.data: Array = np.empty(0, np.uint8)
         self.position = 0
-        self.ended = False
+        self.ended = self.is_compressed = False
         self.fault: str | None = None  # why the input ended early
+        self.guard = BombGuard(name)
         self._source = read_into
 
     def consume(self, size: int) -> None:
@@ -88,8 +91,12 @@ class _CountedFile:
     def __init__(self, file: Any, on_read: Callable[[int], object]) -> None:
         self._file, self._on_read = file, on_read
         self.head = b""
+        self.guard: BombGuard
         while len(self.head) < _LONGEST_MAGIC and (more := file.read(_LONGEST_MAGIC - len(self.head))):
             self.head += more
+
+    def new_decompressor(self) -> Callable[[], Any] | None:
+        return next((new for magic, new in DECOMPRESSORS.items() if self.head.startswith(magic)), None)
 
     def read_into(self, buffer: memoryview) -> int:
         if self.head:
@@ -98,6 +105,7 @@ class _CountedFile:
         else:
             size = self._file.readinto(buffer)
         self._on_read(size)
+        self.guard.count_stored(size)
         return size
 
 
@@ -109,21 +117,27 @@ class _Decompressed:
         self._decompressor = new_decompressor()
         self._chunk = memoryview(bytearray(COMPRESSED_CHUNK_BYTES))
         self._ended = False
+        self._unpacked = memoryview(b"")
 
     def read_into(self, buffer: memoryview) -> int:
+        unpacked = self._unpacked or memoryview(self._unpack())
+        size = min(len(unpacked), len(buffer))
+        buffer[:size], self._unpacked = unpacked[:size], unpacked[size:]
+        return size
+
+    def _unpack(self) -> bytes:
         while True:
             if self._decompressor.eof:  # another member may follow, after padding
                 packed = self._decompressor.unused_data.lstrip(b"\0")
                 while not packed:
                     if not (more := self._read()):
-                        return 0
+                        return b""
                     packed = more.lstrip(b"\0")
                 self._decompressor = self._new_decompressor()
             else:
                 packed = self._read() if self._decompressor.needs_input else b""
-            if unpacked := self._decompressor.decompress(packed, len(buffer)):
-                buffer[: len(unpacked)] = unpacked
-                return len(unpacked)
+            if unpacked := self._decompressor.decompress(packed, UNPACKED_CHUNK_BYTES):
+                return unpacked
             if self._ended and not self._decompressor.eof:
                 raise EOFError
 
@@ -134,17 +148,27 @@ class _Decompressed:
 
 
 @contextlib.contextmanager
-def open_stream(path: Path, on_read: Callable[[int], object] = lambda size: None) -> Iterator[ByteStream]:
-    """`on_read` is told of each run of bytes taken from the file, before decompression."""
+def open_stream(
+    path: Path, on_read: Callable[[int], object] = lambda size: None, folder: Path = Path(), start: int = 0
+) -> Iterator[ByteStream]:
+    """`on_read` is told of each run of bytes taken from the file, before decompression.
+
+    A relative path counts from `folder`. Only a file that is not compressed can have a `start`.
+    """
     name = "standard input" if path == STANDARD_INPUT else str(path)
     with contextlib.ExitStack() as stack:
         try:
             # Not sys.stdin: Python cannot exit cleanly while a thread waits on that.
             # Unbuffered, since a buffered file waits for more although it holds some.
             is_piped = path == STANDARD_INPUT
-            file = stack.enter_context(open(0 if is_piped else path, "rb", buffering=0, closefd=not is_piped))
+            file = stack.enter_context(open(0 if is_piped else folder / path, "rb", buffering=0, closefd=not is_piped))
+            if start:
+                file.seek(start)
             counted = _CountedFile(file, on_read)
         except OSError as error:
             raise InputError(f"{name}: {error.strerror}") from error
-        new_decompressor = next((new for magic, new in DECOMPRESSORS.items() if counted.head.startswith(magic)), None)
-        yield ByteStream(name, (_Decompressed(counted, new_decompressor) if new_decompressor else counted).read_into)
+        new_decompressor = None if start else counted.new_decompressor()
+        stream = ByteStream(name, (_Decompressed(counted, new_decompressor) if new_decompressor else counted).read_into)
+        stream.position, stream.is_compressed = start, new_decompressor is not None
+        counted.guard = stream.guard
+        yield stream

@@ -8,9 +8,10 @@ from typing import NamedTuple, TypeAlias
 from netwatch.columns import Table
 from netwatch.compiling import Array
 from netwatch.overlap import in_background
+from netwatch.traffic.connections.packing import PackedTable
 from netwatch.traffic.connections.table import TrackerLimits
 from netwatch.traffic.connections.tracker import Observations, Tracker
-from netwatch.traffic.decoding.decoder import Decoder
+from netwatch.traffic.decoding.decoder import Decoder, DecoderState
 from netwatch.traffic.features.extractor import FEATURES, FeatureExtractor
 from netwatch.traffic.flows.flow import FlowBatch
 from netwatch.traffic.flows.tracker import FlowTracker
@@ -29,7 +30,14 @@ class Tick(NamedTuple):
     time: int
 
 
-Input: TypeAlias = FrameBatch | FlowBatch | Tick
+class Handover(NamedTuple):
+    """Where decoding and tracking stand. A source that has done them elsewhere gives its observations, then this."""
+
+    decoder: DecoderState
+    table: PackedTable
+
+
+Input: TypeAlias = FrameBatch | FlowBatch | Tick | Observations | Handover
 
 
 class Progress(NamedTuple):
@@ -110,6 +118,12 @@ class Observer:
             return chain(self._flows.finish(), self._tracker.finish())
         if isinstance(item, Tick):
             return (self._flows if self._live_flows else self._tracker).tick(item.time)
+        if isinstance(item, Observations):
+            return iter([item])
+        if isinstance(item, Handover):
+            self._decoder.restore(item.decoder)
+            self._tracker.restore(item.table)
+            return iter([])
         if isinstance(item, FlowBatch):
             return self._flows.track(item)
         return chain.from_iterable(map(self._tracker.track, self._decoder.decode(item)))

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from netwatch.errors import InputError
 from netwatch.sources.captures.reader import read_capture
-from netwatch.sources.captures.stray_times import without_stray_times
+from netwatch.sources.captures.stray_times import StrayTimes
 from netwatch.sources.files import InputFiles
 from netwatch.sources.merging import merge_captures
 from netwatch.sources.streams import open_stream, zstd
@@ -207,7 +207,7 @@ def test_a_lone_wild_time_is_replaced_but_a_lasting_jump_is_not(times, size):
         before, here, after = expected[at - 1 : at + 2]
         if abs(after - before) <= 3600 < min(abs(here - before), abs(here - after)):
             expected[at] = before
-    warnings = []
-    repaired = without_stray_times(cut([batch([(time, b"x") for time in times])], size), warnings.append)
+    strays, batches = StrayTimes(), cut([batch([(time, b"x") for time in times])], size)
+    repaired = [mended for each in batches for mended in strays.mend(each)] + list(strays.release())
     assert [time for time, _, _ in listed(repaired)] == list(map(nanoseconds, expected))
-    assert len(warnings) == (expected != times)
+    assert len(strays.warnings()) == (expected != times)

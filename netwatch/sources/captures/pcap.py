@@ -24,12 +24,15 @@ class PcapReader:
         order = MAGICS[header[:4]]
         magic, link_field = struct.unpack(f"{order}I16xI", header)
         link_type = link_field & 0xFFFF  # the rest describes the frame check sequence
-        self._layout = (order == ">", *VARIANTS[magic], link_type)
+        self.layout = (order == ">", *VARIANTS[magic], link_type)
         stream.consume(FILE_HEADER)
         return True
 
+    def forget_time(self) -> None:
+        """Every record has its own."""
+
     def walk(self, data: Array, frames: Array) -> tuple[int, int, int]:
-        return walk_records(data, frames, *self._layout)
+        return walk_records(data, frames, *self.layout)
 
 
 @kernel

@@ -34,9 +34,16 @@ INTERFACE = np.dtype([("link_type", "i8"), ("snap_length", "i8"), ("ticks_per_se
 class PcapngReader:
     def __init__(self) -> None:
         self._order = "<"
-        self._interfaces = np.empty(MOST_INTERFACES, INTERFACE)
-        self._interface_count = 0
+        self._interfaces = bytearray()  # rows of INTERFACE
         self._last_time = np.zeros(1, np.int64)
+
+    @property
+    def layout(self) -> tuple[str, bytes]:
+        return self._order, bytes(self._interfaces)
+
+    def forget_time(self) -> None:
+        """Simple packets get a negative time, until one with a time of its own has come."""
+        self._last_time[0] = -1
 
     def read_header(self, stream: ByteStream) -> bool:
         """Read a section or interface block. Returns False if the input ends inside it."""
@@ -46,7 +53,7 @@ class PcapngReader:
         if start.startswith(MAGIC):
             if start[8:] not in BYTE_ORDERS:
                 raise DamagedCaptureError("a section has no byte-order mark")
-            self._order, self._interface_count = BYTE_ORDERS[start[8:]], 0
+            self._order, self._interfaces = BYTE_ORDERS[start[8:]], bytearray()
         kind, length = struct.unpack_from(f"{self._order}II", start)
         if not SMALLEST_HEADER_BLOCK <= length <= LARGEST_FRAME:
             raise DamagedCaptureError(f"a block claims {length:,} bytes")
@@ -61,11 +68,11 @@ class PcapngReader:
         return True
 
     def walk(self, data: Array, frames: Array) -> tuple[int, int, int]:
-        interfaces = self._interfaces[: self._interface_count]
+        interfaces = np.frombuffer(self._interfaces, INTERFACE)
         return walk_blocks(data, frames, self._order == ">", interfaces, self._last_time)
 
     def _add_interface(self, body: bytes) -> None:
-        if self._interface_count == MOST_INTERFACES:
+        if len(self._interfaces) == MOST_INTERFACES * INTERFACE.itemsize:
             raise DamagedCaptureError(f"a section has more than {MOST_INTERFACES:,} interfaces")
         link_type, snap_length = struct.unpack_from(f"{self._order}H2xI", body)
         ticks_per_second, offset = 10**6, 0
@@ -76,8 +83,8 @@ class PcapngReader:
                 (offset,) = struct.unpack(f"{self._order}q", value)
         if ticks_per_second >= 1 << 63:
             raise DamagedCaptureError("an interface has an impossible time resolution")
-        self._interfaces[self._interface_count] = link_type, snap_length or LARGEST_FRAME, ticks_per_second, offset
-        self._interface_count += 1
+        row = link_type, snap_length or LARGEST_FRAME, ticks_per_second, offset
+        self._interfaces += np.array(row, INTERFACE).tobytes()
 
     def _options(self, body: bytes) -> Iterator[tuple[int, bytes]]:
         at = 0

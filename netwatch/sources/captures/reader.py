@@ -1,14 +1,16 @@
 """One capture, whichever its format."""
 
+import sys
 from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.errors import InputError, UnknownFormatError
+from netwatch.sources.bombs import SLOW_RECORD
 from netwatch.sources.captures import pcap, pcapng
-from netwatch.sources.captures.stray_times import without_stray_times
-from netwatch.sources.captures.walking import AT_HEADER, DAMAGED, NEEDS_MORE, DamagedCaptureError
+from netwatch.sources.captures.stray_times import StrayTimes
+from netwatch.sources.captures.walking import AT_HEADER, DAMAGED, FULL, NEEDS_MORE, DamagedCaptureError
 from netwatch.sources.streams import ByteStream
 from netwatch.traffic.decoding.link import LINK_TYPES
 from netwatch.traffic.frames import FRAME, FrameBatch
@@ -46,36 +48,63 @@ def read_capture(
 
     What is cut short or damaged after its start ends with a warning.
     """
-    return without_stray_times(_walk(stream, warn, chunk_bytes), lambda words: warn(f"{stream.name} {words}"))
+    reader = CaptureReader(stream)
+    yield from reader.read(stream, chunk_bytes)
+    for warning in reader.warnings():
+        warn(warning)
 
 
-def _walk(stream: ByteStream, warn: Callable[[str], object], chunk_bytes: int) -> Iterator[FrameBatch]:
-    reader = _reader_for(stream)
-    packets = 0
-    fault = None
-    try:
-        stop = AT_HEADER
+class CaptureReader:
+    """All that reading has to remember. It holds no file, so a copy can go on from `position` in another process."""
+
+    def __init__(self, stream: ByteStream) -> None:
+        self.name, self.format, self.strays = stream.name, _reader_for(stream), StrayTimes()
+        self.position = self.packets = 0
+        self.ended = False
+        self._fault: str | None = None
+
+    def read(self, stream: ByteStream, chunk_bytes: int, until: int = sys.maxsize) -> Iterator[FrameBatch]:
+        """To the end, or as far as whole records lie before the byte `until`."""
+        try:
+            for batch in self._walk(stream, chunk_bytes, until):
+                yield from self.strays.mend(batch)
+        except DamagedCaptureError as error:
+            self.ended, self._fault = True, f"is damaged at byte {stream.position:,} ({error})"
+        self.position = stream.position
+        if self.ended:
+            self._fault = self._fault or stream.fault or ("is cut short" if len(stream.data) else None)
+            yield from self.strays.release()
+
+    def warnings(self) -> list[str]:
+        """Once it has ended."""
+        fault = self._fault
+        if fault and not self.packets and (self.position == 0 or "damaged" in fault):
+            raise UnknownFormatError(f"{self.name} {fault}, before its first packet")
+        faults = [f"{fault}; the {self.packets:,} packets before that were read"] if fault else []
+        return [f"{self.name} {words}" for words in faults + self.strays.warnings()]
+
+    def _walk(self, stream: ByteStream, chunk_bytes: int, until: int) -> Iterator[FrameBatch]:
+        stop = FULL if stream.position else AT_HEADER
         while True:
             if stop == DAMAGED:
                 raise DamagedCaptureError("a record has an impossible length or interface")
-            if stop == AT_HEADER and not reader.read_header(stream):
+            if stop == AT_HEADER and not self.format.read_header(stream):
                 break
-            if stop == NEEDS_MORE and not stream.extend(max(chunk_bytes, len(stream.data))):
-                break
+            if stop == NEEDS_MORE:
+                if (room := until - stream.position - len(stream.data)) <= 0:
+                    return
+                if not stream.extend(min(max(chunk_bytes, len(stream.data)), room)):
+                    break
             frames = np.empty(min(len(stream.data) // SMALLEST_RECORD + 1, MOST_FRAMES_PER_BATCH), FRAME)
-            count, size, stop = reader.walk(stream.data, frames)
+            count, size, stop = self.format.walk(stream.data, frames)
+            overhead = size - int(frames["captured_length"][:count].sum())  # also the blocks that hold no packet
+            stream.guard.count_records(overhead // SMALLEST_RECORD + SLOW_RECORD * (stop == AT_HEADER))
             if count:
                 _check_link_types(stream.name, frames["link_type"][:count])
                 yield FrameBatch(stream.data[:size], frames[:count])
-            packets += count
+            self.packets += count
             stream.consume(size)
-    except DamagedCaptureError as error:
-        fault = f"is damaged at byte {stream.position:,} ({error})"
-    fault = fault or stream.fault or ("is cut short" if len(stream.data) else None)
-    if fault and not packets and (stream.position == 0 or "damaged" in fault):
-        raise UnknownFormatError(f"{stream.name} {fault}, before its first packet")
-    if fault:
-        warn(f"{stream.name} {fault}; the {packets:,} packets before that were read")
+        self.ended = True
 
 
 def _reader_for(stream: ByteStream) -> pcap.PcapReader | pcapng.PcapngReader:

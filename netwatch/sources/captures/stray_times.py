@@ -1,40 +1,56 @@
 """One packet with a wild time would end every connection, and pass for a long silence."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
-from netwatch.traffic.frames import FrameBatch
+from netwatch.traffic.frames import FrameBatch, copied
 from netwatch.units import HOUR
 from netwatch.wording import counted
 
 FAR = HOUR
 
 
-def without_stray_times(batches: Iterable[FrameBatch], warn: Callable[[str], object]) -> Iterator[FrameBatch]:
+class StrayTimes:
     """A packet far in time from both its neighbours, which are near each other, takes the time of the one before."""
-    previous, strays = None, 0
-    doubted: FrameBatch | None = None  # a jump at the end of a batch waits for the packet after it
-    for data, frames in batches:
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._previous: int | None = None
+        self._doubted: FrameBatch | None = None  # a jump at the end of a batch waits for the packet after it
+
+    def mend(self, batch: FrameBatch) -> Iterator[FrameBatch]:
+        data, frames = batch
         times = frames["time"]
-        if doubted is not None and previous is not None:
-            if abs(times[0] - previous) <= FAR < abs(times[0] - doubted.frames["time"][0]):
-                doubted.frames["time"], strays = previous, strays + 1
-            yield doubted
-            previous, doubted = doubted.frames["time"][0], None
-        previous = times[0] if previous is None else previous
+        previous = int(times[0]) if self._previous is None else self._previous
+        if self._doubted is not None:
+            doubted = self._doubted.frames["time"]
+            if abs(times[0] - previous) <= FAR < abs(times[0] - doubted[0]):
+                doubted[0], self.count = previous, self.count + 1
+            previous = int(doubted[0])
+            yield from self.release()
         for at in np.flatnonzero(np.abs(np.diff(times, prepend=previous)) > FAR).tolist():
             before = times[at - 1] if at else previous
             if abs(times[at] - before) <= FAR:  # the one before was the stray
                 continue
             if at == len(times) - 1:
-                doubted, frames = FrameBatch(data, frames[at:]), frames[:at]
+                self._doubted, frames = copied(FrameBatch(data, frames[at:])), frames[:at]
             elif abs(times[at + 1] - before) <= FAR < abs(times[at + 1] - times[at]):
-                times[at], strays = before, strays + 1
+                times[at], self.count = before, self.count + 1
+        self._previous = int(frames["time"][-1]) if len(frames) else previous
         if len(frames):
-            previous = frames["time"][-1]
             yield FrameBatch(data, frames)
-    if doubted is not None:
-        yield doubted
-    if strays:
-        warn(f"has {counted(strays, 'packet')} with a time far from both neighbours', for which theirs was used")
+
+    def release(self) -> Iterator[FrameBatch]:
+        """The packet that is being held back, if any."""
+        doubted, self._doubted = self._doubted, None
+        if doubted is not None:
+            yield doubted
+
+    def could_start_afresh(self, time: int) -> bool:
+        """Whether what came before is of no account, if the next packet has this time."""
+        return self._doubted is None and (self._previous is None or abs(time - self._previous) <= FAR)
+
+    def warnings(self) -> list[str]:
+        words = f"has {counted(self.count, 'packet')} with a time far from both neighbours', for which theirs was used"
+        return [words] if self.count else []

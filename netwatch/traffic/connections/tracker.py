@@ -10,6 +10,7 @@ from netwatch.hashing import EMPTY, likely_value, locate, prefetch_key
 from netwatch.intrinsics import prefetch
 from netwatch.traffic.connections import lifecycle, tcp
 from netwatch.traffic.connections.clock import advance
+from netwatch.traffic.connections.packing import PackedTable, pack, unpack
 from netwatch.traffic.connections.table import (
     CLOSING,
     QUEUE_NAMES,
@@ -69,6 +70,14 @@ class Tracker:
         for name in Output._fields:
             self._status[name] = 0
         return Observations(records, Measurements(seconds, round_trips))
+
+    def save(self) -> PackedTable:
+        """Once drained."""
+        return pack(self._table)
+
+    def restore(self, packed: PackedTable) -> None:
+        """Go on where a tracker with the same limits has left off."""
+        unpack(packed, self._table)
 
     def _signal(self, status: int, time: int) -> Iterator[Observations]:
         signal = np.zeros(1, PACKET)

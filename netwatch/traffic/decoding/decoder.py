@@ -1,6 +1,7 @@
 """Walks each frame's layers down to its innermost transport header."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,14 @@ from netwatch.compiling import Array, Record, inner, kernel
 from netwatch.hashing import hash_pair, new_secret
 from netwatch.intrinsics import prefetch
 from netwatch.traffic.decoding import ip, layers, link, transport, tunnels
-from netwatch.traffic.decoding.fragments import LARGEST_PAYLOAD, Reassembly, add_fragment, new_reassembly
+from netwatch.traffic.decoding.fragments import (
+    LARGEST_PAYLOAD,
+    Reassembly,
+    add_fragment,
+    new_reassembly,
+    packed,
+    unpacked,
+)
 from netwatch.traffic.decoding.layers import CUT, DONE, FRAGMENT, IP_PROTOCOL, LINK_TYPE, STOP, Step
 from netwatch.traffic.frames import FrameBatch
 from netwatch.traffic.packets import (
@@ -29,9 +37,30 @@ REASSEMBLED_BYTES_PER_BATCH = 1 << 20
 FRAMES_AHEAD = 8
 
 
+class DecoderState(NamedTuple):
+    secret: Array
+    reassembly: Reassembly
+    by_status: Array
+    by_protocol: Array
+    wire_bytes: int
+
+
+class Draft(NamedTuple):
+    """Frames decoded without knowing those before them, which leaves the fragments among them in doubt."""
+
+    packets: Array
+    data: Array
+    doubtful: Array  # their numbers
+    doubtful_frames: Array
+    # Of all others.
+    by_status: Array
+    by_protocol: Array
+    wire_bytes: int
+
+
 class Decoder:
-    def __init__(self) -> None:
-        self._secret = new_secret()
+    def __init__(self, secret: Array | None = None) -> None:
+        self._secret = new_secret() if secret is None else secret
         self._reassembly = new_reassembly()
         self._by_status = np.zeros(STATUSES, np.int64)
         self._by_protocol = np.zeros(256, np.int64)
@@ -47,6 +76,41 @@ class Decoder:
             done = decode_frames(batch.data, frames, packets, reassembled, self._reassembly, self._secret, *counts)
             yield PacketBatch(packets[:done], batch.data, reassembled)
             frames = frames[done:]
+
+    def draft(self, batch: FrameBatch) -> Draft:
+        """For another decoder with the same secret to `complete`. This one is then good for nothing but drafts."""
+        self._by_status, self._by_protocol, self.wire_bytes = np.zeros(STATUSES, np.int64), np.zeros(256, np.int64), 0
+        parts = [each.packets for each in self.decode(batch)]
+        packets = parts[0] if len(parts) == 1 else np.concatenate(parts, dtype=PACKET)
+        doubtful = np.flatnonzero((packets["status"] == HELD_FRAGMENT) | packets["reassembled"])
+        status, protocol = packets["status"][doubtful], packets["protocol"][doubtful]
+        frames = batch.frames.take(doubtful)
+        by_status = self._by_status - np.bincount(status, minlength=STATUSES)
+        by_protocol = self._by_protocol - np.bincount(protocol[status == DECODED], minlength=256)
+        wire_bytes = self.wire_bytes - int(frames["wire_length"].sum())
+        return Draft(packets, batch.data, doubtful, frames, by_status, by_protocol, wire_bytes)
+
+    def complete(self, draft: Draft) -> Iterator[PacketBatch]:
+        """What `decode` would give. The doubtful packets are overwritten in the draft."""
+        self._by_status += draft.by_status
+        self._by_protocol += draft.by_protocol
+        self.wire_bytes += draft.wire_bytes
+        start, doubtful = 0, draft.doubtful
+        if not len(doubtful):
+            yield PacketBatch(draft.packets, draft.data, np.empty(0, np.uint8))
+        for packets, data, reassembled in self.decode(FrameBatch(draft.data, draft.doubtful_frames)):
+            draft.packets[doubtful[: len(packets)]], doubtful = packets, doubtful[len(packets) :]
+            end = doubtful[0] if len(doubtful) else len(draft.packets)
+            yield PacketBatch(draft.packets[start:end], data, reassembled)
+            start = end
+
+    def save(self) -> DecoderState:
+        """After this decoder's last use."""
+        return DecoderState(self._secret, packed(self._reassembly), self._by_status, self._by_protocol, self.wire_bytes)
+
+    def restore(self, state: DecoderState) -> None:
+        self._secret, self._reassembly, self.wire_bytes = state.secret, unpacked(state.reassembly), state.wire_bytes
+        self._by_status, self._by_protocol = state.by_status.copy(), state.by_protocol.copy()
 
     @property
     def packets(self) -> int:

@@ -47,6 +47,23 @@ def new_reassembly() -> Reassembly:
     )
 
 
+def packed(state: Reassembly) -> Reassembly:
+    """With the bytes of pending datagrams only."""
+    pending = state.datagrams["key"] != EMPTY
+    extent = state.datagrams["extent"][pending].max(initial=0)
+    return state._replace(
+        payloads=state.payloads[pending, :extent], arrived=state.arrived[pending, : extent // UNIT + 1]
+    )
+
+
+def unpacked(small: Reassembly) -> Reassembly:
+    state, pending = new_reassembly(), small.datagrams["key"] != EMPTY
+    state.cells[:], state.datagrams[:], state.progress[:] = small.cells, small.datagrams, small.progress
+    state.payloads[pending, : small.payloads.shape[1]] = small.payloads
+    state.arrived[pending, : small.arrived.shape[1]] = small.arrived
+    return state
+
+
 @outlined
 def add_fragment(state: Reassembly, secret: Record, frame: Array, packet: Record, out: Array) -> tuple[bool, int]:
     """Store a fragment. Returns whether its datagram is now whole, and how many bytes were copied to `out`.
@@ -93,8 +110,7 @@ def datagram_slot(state: Reassembly, secret: Record, packet: Record) -> int:
     state.progress[0].datagrams += 1
     datagram = state.datagrams[slot]
     forget(state.cells, datagram)
-    for unit in range(units(datagram.extent)):
-        state.arrived[slot, unit] = False
+    state.arrived[slot][: units(datagram.extent)] = False
     datagram.key, datagram.time = key, packet.time
     datagram.fragments = datagram.units = datagram.extent = 0
     datagram.length, datagram.captured = UNKNOWN, LARGEST_PAYLOAD
@@ -139,6 +155,8 @@ def store(datagram: Record, payload: Array, arrived: Array, frame: Array, packet
                 wrong |= payload[at] != byte
             else:
                 payload[at] = byte
+        if not arrived[unit] and unit * UNIT < captured_end:
+            payload[captured_end : (unit + 1) * UNIT] = 0  # a ragged end must not show an older datagram
         fresh += not arrived[unit]
         arrived[unit] = True
     datagram.units += fresh

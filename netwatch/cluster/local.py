@@ -1,0 +1,58 @@
+"""A scheduler and workers on this machine, as child processes that end when this one does."""
+
+import contextlib
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from netwatch.errors import InputError
+
+MOST_WORKERS = 8  # more would only wait for the serial part
+
+
+class LocalCluster(NamedTuple):
+    address: str
+    scheduler: subprocess.Popen[bytes]
+    workers: list[subprocess.Popen[bytes]]
+
+
+@contextlib.contextmanager
+def local_cluster(workers: int | None = None) -> Iterator[LocalCluster]:
+    """A worker for each core, unless told."""
+    with contextlib.ExitStack() as stack:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="netwatch-"))
+        scheduler = stack.enter_context(_node("scheduler", scratch))
+        count = workers or min(os.cpu_count() or 1, MOST_WORKERS)
+        started = [stack.enter_context(_node("worker", scratch)) for _ in range(count)]
+        address = _address_of(scheduler)
+        for worker in started:
+            assert worker.stdin
+            with contextlib.suppress(BrokenPipeError):  # it will have no address either
+                worker.stdin.write(f"{address}\n".encode())
+        for worker in started:
+            _address_of(worker)
+        yield LocalCluster(address, scheduler, started)
+
+
+@contextlib.contextmanager
+def _node(role: str, scratch: str) -> Iterator[subprocess.Popen[bytes]]:
+    # In a session of its own, Ctrl-C does not reach it: the client decides when it ends.
+    command, pipe = [sys.executable, "-P", "-m", "netwatch.cluster.node", role], subprocess.PIPE
+    environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": scratch}
+    with subprocess.Popen(
+        command, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment, start_new_session=True
+    ) as node:
+        try:
+            yield node
+        finally:
+            node.kill()
+
+
+def _address_of(node: subprocess.Popen[bytes]) -> str:
+    assert node.stdout
+    if not (address := node.stdout.readline().decode().strip()):
+        raise InputError("the local cluster did not start; `python -m netwatch.cluster.node scheduler` may show why")
+    return address

@@ -1,0 +1,57 @@
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+
+from tests.support import SAMPLE, netwatch
+
+
+def test_the_command_prints_the_same_and_nothing_else():
+    run = netwatch("analyze", SAMPLE, "--json", "--cluster", "local")
+    assert (run.status, run.out) == (0, netwatch("analyze", SAMPLE, "--json").out)
+    assert [line for line in run.err.splitlines() if "compiling" not in line] == []
+
+
+def test_it_listens_on_loopback_only(cluster):
+    processes = [psutil.Process(each.pid) for each in (cluster.scheduler, *cluster.workers)]
+    assert {each.laddr.ip for process in processes for each in process.net_connections()} == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_no_process_outlives_the_command(number):
+    command = [sys.executable, "-m", "netwatch", "analyze", SAMPLE, "--cluster", "local"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE) as run:
+        while len(children := psutil.Process(run.pid).children()) < 2 and run.poll() is None:
+            time.sleep(0.02)
+        run.send_signal(number)
+        assert b"Traceback" not in run.stderr.read()
+    assert children
+    for _ in range(1200):
+        if not (children := [each for each in children if is_alive(each)]):
+            break
+        time.sleep(0.05)
+    assert not children
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_standard_input_is_refused():
+    run = netwatch("analyze", "-", "--cluster", "local", stdin=SAMPLE.read_bytes()[:1000])
+    assert (run.status, run.err) == (1, "netwatch: error: a cluster reads only files, and standard input is none\n")
+
+
+def test_without_dask_only_the_cluster_is_missing():
+    script = "import sys; sys.modules['dask'] = None; from netwatch.__main__ import main; main()"
+    command = [sys.executable, "-c", script, "analyze", SAMPLE]
+    assert subprocess.run(command, capture_output=True).returncode == 0
+    run = subprocess.run([*command, "--cluster", "local"], capture_output=True, text=True)
+    assert (run.returncode, run.stderr.count("\n")) == (1, 1)
+    assert "pip install '.[cluster]'" in run.stderr
