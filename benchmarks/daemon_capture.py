@@ -21,7 +21,7 @@ from scapy.layers.l2 import Ether
 
 from benchmarks.timing import NETWATCH
 from netwatch.sources.interfaces.ring import SOL_PACKET
-from netwatch.sources.interfaces.system import LIBC, checked
+from netwatch.sources.system import LIBC, checked
 from training.lab.__main__ import ENVIRONMENT, ISOLATED
 from training.lab.system import SCRATCH, make_private
 from training.lab.topology import Host, wait_until

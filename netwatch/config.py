@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
 from msgspec import Meta, field
 from msgspec.structs import replace
@@ -56,12 +55,6 @@ class Exporters(str):
         self.network = ipaddress.ip_network(text, strict=False)
 
 
-class WebAddress(str):
-    def __init__(self, text: str) -> None:
-        if (parts := urlsplit(text)).scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-            raise ValueError("expected an address such as http://127.0.0.1:9093")
-
-
 class Capture(Strict, frozen=True):
     interfaces: tuple[str, ...] = ()
     filter: str = ""
@@ -102,7 +95,7 @@ class Health(Strict, frozen=True):
 class Incidents(Strict, frozen=True):
     retention_days: Annotated[float, Meta(gt=0, le=36500)] = 90
     eve: Path | None = None
-    alertmanagers: tuple[WebAddress, ...] = ()
+    alertmanagers: tuple[str, ...] = ()
 
 
 class AccessLog(Strict, frozen=True):

@@ -43,7 +43,6 @@ def test_options_join_the_files_inputs_and_paths_count_from_its_folder(tmp_path)
         ("flows:\n  listen:\n    - 2055\n    - everywhere", r"line 4: 'everywhere' is not like .*flows.listen\[1\]"),
         ("capture: {capacity: fast}", "'fast' is not a rate"),
         ("flows: {sampling_rates: {router: 10}}", "router.*flows"),
-        ("incidents: {alertmanagers: ['file:///etc']}", "such as http"),
         ('logs: ["a\\0b"]', "NUL"),
         ("flows: {listen: [2056, 0.0.0.0:2056]}", "one includes the other"),
         ("version: 2", "version"),

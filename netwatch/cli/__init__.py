@@ -1,10 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
-import gc
 import logging
-import os
-import signal
-import sys
 from typing import Annotated
 
 import typer
@@ -21,7 +17,6 @@ from netwatch.cli.incidents import incidents
 from netwatch.cli.messages import MessageHandler
 from netwatch.cli.run import check, run
 from netwatch.cli.train import train
-from netwatch.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (
@@ -57,21 +52,8 @@ def _options(
     """Finds intrusions and scores network health."""
 
 
-def main() -> None:
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin on the cores that we need
+def run_command() -> None:
     log = logging.getLogger("netwatch")
     log.addHandler(MessageHandler())
     log.setLevel(logging.INFO)
-    # Start-up makes a great many objects that all stay; searching them for garbage would take a fifth of a short run.
-    gc.set_threshold(200_000)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
-    try:
-        app()
-    except InputError as error:
-        log.error("%s", error)
-        sys.exit(1)
-    except OSError as error:
-        log.error("%s", error.strerror or error)
-        os._exit(1)  # an ordinary exit would try again to write what could not be written
-    finally:
-        gc.freeze()
+    app()

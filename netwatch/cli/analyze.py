@@ -3,13 +3,16 @@
 import contextlib
 import json
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, reading_options, watching
 from netwatch.cli.tables import refuse_to_replace
 from netwatch.wording import parse_rate
+
+if TYPE_CHECKING:
+    from netwatch.result import Result
 
 
 def _bits_per_second(text: str) -> float:
@@ -22,6 +25,7 @@ def _bits_per_second(text: str) -> float:
 def analyze(
     files: Files,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of the summary.")] = False,
+    report: Annotated[Path | None, typer.Option(help="Also write a report as one HTML file.")] = None,
     metrics: Annotated[Path | None, typer.Option(help="Also write metrics in Prometheus's text format.")] = None,
     eve: Annotated[Path | None, typer.Option(help="Also write the incidents as Suricata EVE alerts.")] = None,
     model: Annotated[Path | None, typer.Option(help="Detect with a model that `netwatch train` wrote.")] = None,
@@ -40,6 +44,10 @@ def analyze(
             help="The link's bits per second, such as 100M, to judge congestion.",
         ),
     ] = None,
+    cluster: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS|local", help="Have the workers of this Dask scheduler read the files."),
+    ] = None,
     flow_exports: FlowExports = False,
     timezone: Timezone = "UTC",
     sampling_rates: SamplingRates = None,
@@ -52,14 +60,15 @@ def analyze(
     from netwatch.sources.files import InputFiles
 
     inputs = InputFiles(files)
-    outputs = {name: path for name, path in (("metrics", metrics), ("eve", eve)) if path}
+    outputs = {name: path for name, path in (("report", report), ("metrics", metrics), ("eve", eve)) if path}
     for name, path in outputs.items():
         refuse_to_replace(path, *inputs.paths, *filter(None, [model, rules, health_model]), option=f"--{name}")
     if len({*outputs.values(), *[STANDARD_OUTPUT] * as_json}) < len(outputs) + as_json:
-        raise typer.BadParameter("--json, --metrics and --eve each need an output of their own")
+        raise typer.BadParameter("--json, --report, --metrics and --eve each need an output of their own")
     with contextlib.ExitStack() as stack:
         # Opened first, so that a wrong path does not cost a long analysis.
-        opened = {name: stack.enter_context(replacing(path)) for name, path in outputs.items()}
+        finishing = {name: stack.enter_context(contextlib.ExitStack()) for name in outputs}
+        opened = {name: finishing[name].enter_context(replacing(path)) for name, path in outputs.items()}
         with watching(inputs) as progress:
             result = api.analyze(
                 files,
@@ -68,16 +77,12 @@ def analyze(
                 health_model=health_model,
                 capacity=capacity,
                 state_dir=state_dir,
+                cluster=cluster,
                 **reading | progress,
             )
-        if metrics:
-            from netwatch.outputs.prometheus import metrics_text
-
-            opened["metrics"].write(metrics_text(result))
-        if eve:
-            from netwatch.outputs.eve import eve_lines
-
-            opened["eve"].write(eve_lines(result.incidents))
+        for name, file in opened.items():
+            with finishing[name]:  # so that a failure is laid to this file
+                file.write(_rendered(name, result))
     if as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False), flush=True)
     elif STANDARD_OUTPUT not in outputs.values():
@@ -86,3 +91,17 @@ def analyze(
         from netwatch.outputs.terminal import summary
 
         Console().print(summary(result))
+
+
+def _rendered(output: str, result: "Result") -> bytes:
+    if output == "report":
+        from netwatch.outputs.pages.report import report_page
+
+        return report_page(result)
+    if output == "metrics":
+        from netwatch.outputs.prometheus import metrics_text
+
+        return metrics_text(result)
+    from netwatch.outputs.eve import eve_lines
+
+    return eve_lines(result.incidents)

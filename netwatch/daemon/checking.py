@@ -11,6 +11,7 @@ from netwatch.config import Address, Config
 from netwatch.daemon.access import AccessWatch
 from netwatch.daemon.settings import load_settings
 from netwatch.errors import InputError
+from netwatch.outputs.incidents.receiver import Receiver
 from netwatch.sources.interfaces.capture import check_capture
 from netwatch.sources.logs.following import FollowedLog
 from netwatch.sources.probes.prober import Prober
@@ -43,6 +44,8 @@ def check_all(config: Config) -> Iterator[str]:
     for access in config.access:
         AccessWatch(access, directory).check()
         yield f"scoring the requests in {access.log}"
+    for url in config.incidents.alertmanagers:
+        yield f"the address of the Alertmanager {Receiver(url).name}"
     if eve := config.incidents.eve:
         if not os.access(eve, os.F_OK):
             _check_folder(eve.parent, eve)

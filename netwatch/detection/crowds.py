@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from netwatch.detection.incident import MOST_SOURCES_LISTED, Incident, Source
 from netwatch.detection.pointers import display_filter
+from netwatch.detection.reach import with_reach_of
 from netwatch.detection.rules import Crowd
 from netwatch.units import SECOND
 from netwatch.wording import counted, duration
@@ -60,7 +61,7 @@ def merged(members: list[Incident]) -> Incident:
     over = "over " * any(len(each.sources) == MOST_SOURCES_LISTED for each in members)
     protocols = sorted({sample.protocol for each in members for sample in each.samples})
     return dataclasses.replace(
-        first,
+        with_reach_of(members, first),
         status="open" if any(each.status == "open" for each in members) else "closed",
         source=None,
         end=end,
@@ -74,7 +75,5 @@ def merged(members: list[Incident]) -> Incident:
         ),
         sources=tuple(Source(*each) for each in by_source.most_common(MOST_SOURCES_LISTED)),
         samples=worst.samples,
-        targets=worst.targets,
-        ports=worst.ports,
         filter=display_filter([first.target], protocols, first.port, first.start, end),
     )

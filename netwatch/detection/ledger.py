@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from netwatch.detection.crowds import can_join_a_crowd, in_order, joined, merged, runs_of_alike
-from netwatch.detection.feedback.reach import with_reach_of
 from netwatch.detection.incident import Incident
 from netwatch.detection.rules import Crowd
 from netwatch.units import SECOND
@@ -52,12 +51,12 @@ class Ledger:
         return Counter(each.finding for each in self._closed.values())
 
     def incidents(self, current: Reports, crowd: Crowd) -> tuple[Incident, ...]:
-        return in_order(each for run in self._runs(current, crowd) for each in _joined(run, crowd))
+        return in_order(each for run in self._runs(current, crowd) for each in joined(run, crowd))
 
     def changes(self, current: Reports, crowd: Crowd, clock: int) -> Changes:
         """Since the last call. What can no longer change is forgotten."""
         runs = self._runs(current, crowd)
-        now = {each.id: each for each in in_order(each for run in runs for each in _joined(run, crowd))}
+        now = {each.id: each for each in in_order(each for run in runs for each in joined(run, crowd))}
         silenced = {each.id: now.pop(each.id) for each in list(now.values()) if each.status == "silenced"}
         members = {each.id for run in runs for each in run}
         for told in self._told.values():
@@ -93,10 +92,4 @@ class Ledger:
             for each in closed:
                 del self._closed[id(each.incident)]
             if not is_over:
-                members = [each.incident for each in closed]
-                self.close(closed[0].finding, latest, with_reach_of(members, merged(members)))
-
-
-def _joined(run: list[Incident], crowd: Crowd) -> list[Incident]:
-    incidents = joined(run, crowd)
-    return incidents if len(incidents) == len(run) else [with_reach_of(run, *incidents)]
+                self.close(closed[0].finding, latest, merged([each.incident for each in closed]))

@@ -12,7 +12,7 @@ from netwatch.errors import InputError
 from netwatch.health.opinions import OPINION, WORDS
 from netwatch.health.scales import BEST, FACTORS, SETS, from_network_inputs
 from netwatch.learning.wang_mendel import Rule
-from netwatch.yaml_files import Strict, read_yaml
+from netwatch.yaml_files import Strict, read_yaml, validated
 
 DEFAULT_RULES = Path(__file__).parent.parent / "rules" / "health.yaml"
 RATINGS_PER_RULE = 10  # what a fully supported rule weighs
@@ -53,7 +53,4 @@ def load_expert_rules(path: Path = DEFAULT_RULES) -> list[ExpertRule]:
         raise InputError(f"{path}: expected `version: 1` and a list of `rules`")
     if str(document.get("version", 1)) != "1":
         raise InputError(f"{path}: is of version {document['version']!r}; this netwatch reads version 1")
-    try:
-        return msgspec.convert(document, _File, strict=False).rules
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {str(error).replace('`$.', '`')}") from error
+    return validated(document, _File, path).rules

@@ -10,7 +10,8 @@ from netwatch.health.evidence import is_outage, supported_conditions
 from netwatch.health.intervals import Intervals
 from netwatch.health.rating import costs_of, scores_of
 from netwatch.health.report import Health
-from netwatch.health.scorer import GOOD, Scorer
+from netwatch.health.scales import GOOD
+from netwatch.health.scorer import Scorer
 from netwatch.health.spells import SpellFinder
 from netwatch.health.stretches import INTERVAL
 from netwatch.health.summary import Summary

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from netwatch.compiling import Array
-from netwatch.health.scorer import BEST, FACTORS, Scorer, level_of
+from netwatch.health.scales import BEST, FACTORS, level_of
+from netwatch.health.scorer import Scorer
 from netwatch.health.stretches import measured
 
 CAUSES = (*FACTORS, "outage")

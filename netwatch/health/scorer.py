@@ -11,11 +11,9 @@ import numpy as np
 from netwatch.compiling import Array
 from netwatch.errors import InputError
 from netwatch.health import sentences
-from netwatch.health.scales import BEST, FACTORS, FAIR, GOOD, POOR, RULE_CONDITIONS, SETS, level_of, to_network_inputs
+from netwatch.health.scales import BEST, FACTORS, GOOD, RULE_CONDITIONS, SETS, to_network_inputs
 from netwatch.learning.fuzzy import FuzzyNetwork
 from netwatch.learning.model_file import read_model
-
-__all__ = ["BEST", "FACTORS", "FAIR", "GOOD", "MODEL_KIND", "POOR", "SHIPPED_MODEL", "Scorer", "level_of"]
 
 MODEL_KIND = "health"
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "health.npz"

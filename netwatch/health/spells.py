@@ -10,7 +10,7 @@ from netwatch.compiling import Array, Record
 from netwatch.health.rating import CAUSES
 from netwatch.health.report import Spell
 from netwatch.health.round_trips import Delays
-from netwatch.health.scorer import FAIR
+from netwatch.health.scales import FAIR
 from netwatch.health.stretches import (
     STRETCH,
     bits_per_second,

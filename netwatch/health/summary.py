@@ -7,7 +7,8 @@ from netwatch.health.evidence import supported_conditions
 from netwatch.health.rating import UNKNOWN, lower, rate
 from netwatch.health.report import Health, Point, Spell
 from netwatch.health.round_trips import Delays
-from netwatch.health.scorer import BEST, FACTORS, Scorer, level_of
+from netwatch.health.scales import BEST, FACTORS, level_of
+from netwatch.health.scorer import Scorer
 from netwatch.health.stretches import INTERVAL, STRETCH, bits_per_second, loss_ratio, measured, merge, utilization_ratio
 from netwatch.units import SECOND
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from netwatch.compiling import Array
 from netwatch.health.forecast.interval import Accuracy
 from netwatch.health.forecast.outlook import TRENDS, Forecast, Forecasts
-from netwatch.health.scorer import FACTORS, level_of
+from netwatch.health.scales import FACTORS, level_of
 from netwatch.outputs.plain_text import spreadsheet_text
 from netwatch.sources.tables.sheet import Cells
 from netwatch.wording import counted, percent

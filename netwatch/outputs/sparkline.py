@@ -6,7 +6,7 @@ from rich.console import Console, ConsoleOptions
 from rich.text import Text
 
 from netwatch.health.report import Point
-from netwatch.health.scorer import BEST, level_of
+from netwatch.health.scales import BEST, level_of
 
 LEVEL_COLOURS = {"good": "green", "fair": "yellow", "poor": "red", "bad": "red", "unknown": "default"}
 MOST_CELLS = 48

@@ -6,7 +6,8 @@ from typer.testing import CliRunner
 from netwatch.cli import app
 from netwatch.detection.detector import SHIPPED_MODEL as CLASSIFIER
 from netwatch.health import training
-from netwatch.health.scorer import Scorer, level_of
+from netwatch.health.scales import level_of
+from netwatch.health.scorer import Scorer
 from tests.support import netwatch
 
 

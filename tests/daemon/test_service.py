@@ -220,3 +220,11 @@ def test_feedback_silences_an_open_incident_outlasts_a_damaged_file_and_can_be_u
         netwatch("feedback", marked, "--undo", "--state-dir", state)
         eventually(lambda: "192.0.2.7" in daemon.named())
     assert [f"{marked} {event}" in daemon.log() for event in ("silenced", "reopened")] == [True, True]
+
+
+def test_check_refuses_the_alertmanager_that_run_refuses(daemon):
+    with (daemon.folder / "netwatch.yaml").open("a") as config:
+        config.write("incidents: {alertmanagers: ['http://user:pass/word@127.0.0.1:9093']}")
+    for name in ("check", "run"):
+        done = subprocess.run(daemon.command(name), capture_output=True, text=True)
+        assert (done.returncode, "URL must be" in done.stderr, "word" in done.stderr) == (1, True, False)

@@ -14,7 +14,7 @@ def test_the_json_is_what_the_script_builds():
     assert subprocess.check_output([sys.executable, FOLDER / "dashboard.py"], text=True) == TEXT
 
 
-def test_it_needs_no_import_step_and_every_query_follows_both_variables():
+def test_b36_it_needs_no_import_step_and_every_query_follows_both_variables():
     assert "__inputs" not in TEXT
     variables = [(each["name"], each["type"]) for each in DASHBOARD["templating"]["list"]]
     assert variables == [("datasource", "datasource"), ("instance", "query")]

@@ -5,7 +5,8 @@ import pytest
 
 from benchmarks.health_fuzzy import USUALS, bounds
 from netwatch.errors import InputError
-from netwatch.health.scorer import FACTORS, Scorer, level_of
+from netwatch.health.scales import FACTORS, level_of
+from netwatch.health.scorer import Scorer
 from netwatch.learning.model_file import write_model
 
 SCORER = Scorer.load()

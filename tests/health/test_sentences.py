@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from netwatch.health.scales import RULE_CONDITIONS
-from netwatch.health.scorer import FACTORS, Scorer
+from netwatch.health.scales import FACTORS, RULE_CONDITIONS
+from netwatch.health.scorer import Scorer
 from netwatch.learning.fuzzy import FuzzyNetwork, GaussianSets
 
 SCORER = Scorer.load()

@@ -5,7 +5,8 @@ from benchmarks.health_fuzzy import OPERATORS, bounds, errors
 from netwatch.health import training
 from netwatch.health.expert_rules import ExpertRule, load_expert_rules
 from netwatch.health.opinions import WORDS, opinions_of
-from netwatch.health.scorer import Scorer, level_of
+from netwatch.health.scales import level_of
+from netwatch.health.scorer import Scorer
 from netwatch.health.training import held_out_scores, train
 
 RULES = load_expert_rules()

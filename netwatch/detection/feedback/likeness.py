@@ -1,13 +1,12 @@
 """How far one incident goes beyond another. Falling short counts for nothing, since every incident begins small."""
 
-import functools
-import ipaddress
 import math
 
 import numpy as np
 import numpy.typing as npt
 
 from netwatch.detection.incident import Incident
+from netwatch.detection.reach import host_number
 from netwatch.traffic.protocols import UDP
 from netwatch.units import MINUTE
 
@@ -105,8 +104,3 @@ def _ports(incident: Incident) -> list[Span] | None:
         return [(port, port, 1)]
     offsets = [_UDP_OFFSET * (each.protocol == "UDP") for each in incident.ports]
     return [(each.first + at, each.last + at, each.count) for each, at in zip(incident.ports, offsets, strict=True)]
-
-
-@functools.lru_cache(1 << 14)
-def host_number(address: str) -> int:
-    return int(ipaddress.IPv6Address(address if ":" in address else f"::ffff:{address}"))

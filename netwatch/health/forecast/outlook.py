@@ -7,7 +7,8 @@ import numpy as np
 from netwatch.compiling import Array
 from netwatch.health.forecast.interval import Accuracy, IntervalKeeper
 from netwatch.health.forecast.series import Course, Quantity, SeriesForecaster
-from netwatch.health.scorer import BEST, Scorer
+from netwatch.health.scales import BEST
+from netwatch.health.scorer import Scorer
 from netwatch.health.usual import judged_round_trips
 
 TRENDS = {1: "rising", -1: "falling", 0: "steady"}

@@ -2,7 +2,6 @@
 
 import contextlib
 import socket
-import struct
 import time
 
 import numpy as np
@@ -11,6 +10,7 @@ from numba import types
 from netwatch.compiling import Array, inner, kernel
 from netwatch.intrinsics import be32
 from netwatch.sources.exports.datagrams import DATAGRAM, DatagramBatch
+from netwatch.sources.system import drops_of
 from netwatch.traffic.addresses import IPV4_PREFIX
 
 SLOTS, SLOT_BYTES = 32, 1 << 16  # for one system call
@@ -19,7 +19,6 @@ BATCH_MICROSECONDS = 100_000
 RECEIVE_BUFFER = 32 << 20  # Linux grants no more than net.core.rmem_max
 FASTEST_FILL = 2000  # bytes of the receive buffer in a microsecond
 LONGEST_NAP = 5000  # microseconds
-_SO_MEMINFO, _MEMINFO = 55, struct.Struct("32xI")  # the count of drops is its ninth number
 _DONT_WAIT, _IPV4_NAME_BYTES, _NAME_BYTES = int(socket.MSG_DONTWAIT), 16, 28
 
 # Linux's struct msghdr, and its struct mmsghdr.
@@ -68,8 +67,7 @@ class Receiver:
             self._data.view(np.int64),
             self._rows,
         )
-        (drops,) = _MEMINFO.unpack(self.socket.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO.size))
-        self.dropped += (drops - self.dropped) % (1 << 32)
+        self.dropped += (drops_of(self.socket) - self.dropped) % (1 << 32)
         self._rows["time"][:count] = time.time_ns()
         return DatagramBatch(self._data[:size].copy(), self._rows[:count].copy())
 

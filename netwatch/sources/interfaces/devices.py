@@ -8,7 +8,7 @@ import struct
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from netwatch.sources.interfaces.system import LIBC, checked
+from netwatch.sources.system import LIBC, checked
 from netwatch.traffic.decoding.link import IEEE_802_11, LINK_ETHERNET, PRISM, RADIOTAP, RAW, SLL
 
 ANY = "any"

@@ -10,7 +10,7 @@ from ctypes import c_char_p, c_void_p
 
 from netwatch.errors import InputError
 from netwatch.sources.interfaces.devices import Device
-from netwatch.sources.interfaces.system import LIBC, checked
+from netwatch.sources.system import LIBC, checked
 from netwatch.traffic.decoding.link import BSD_RAW, RAW
 
 SO_ATTACH_FILTER = SO_GET_FILTER = 26

@@ -13,7 +13,7 @@ from netwatch.errors import InputError
 from netwatch.sources.interfaces.blocks import BLOCK_LENGTH, BLOCK_PACKETS, BLOCK_STATUS, copy_frames
 from netwatch.sources.interfaces.devices import ANY, ARPHRD_LOOPBACK, Device
 from netwatch.sources.interfaces.filters import REJECT_ALL, attach, check_filter, compile_filter
-from netwatch.sources.interfaces.system import LIBC, checked
+from netwatch.sources.system import LIBC, checked
 from netwatch.traffic.decoding.link import SLL
 from netwatch.traffic.frames import FrameBatch
 

@@ -8,7 +8,8 @@ import struct
 from collections.abc import Iterator
 
 from netwatch.errors import InputError
-from netwatch.sources.probes.system import LIBC, Endpoint, last_error
+from netwatch.sources.probes.system import LIBC, Endpoint
+from netwatch.sources.system import drops_of, last_error
 
 TOKEN_BYTES = 8
 BUFFER_BYTES = 4 << 20  # the kernel caps it at net.core.rmem_max and wmem_max
@@ -18,10 +19,9 @@ _SEND_ATTEMPTS = 3
 _BATCH, _MOST_BATCHES = 64, 512
 
 # From Linux's headers.
-_SO_TIMESTAMPING, _SO_MEMINFO = 37, 55
+_SO_TIMESTAMPING = 37
 _STAMP_ON_QUEUEING, _STAMP_ON_RECEIPT, _REPORT_STAMPS = 1 << 8, 1 << 3, 1 << 4
 _SOL_RAW, _ICMP_FILTER, _IP_RECVERR, _IPV6_RECVERR = 255, 1, 11, 25
-_MEMINFO_DROPS = struct.Struct("32xI")
 _IOVEC = struct.Struct("PN")
 _MMSGHDR = struct.Struct("PIPNPNi0PI0P")
 _TIMESTAMPING = struct.Struct("Nii6l")
@@ -116,8 +116,7 @@ class EchoSocket:
 
     def overflows(self) -> int:
         """A number that changes whenever this host drops a reply or leaves one unread."""
-        memory = self._socket.getsockopt(socket.SOL_SOCKET, _SO_MEMINFO, _MEMINFO_DROPS.size)
-        return _MEMINFO_DROPS.unpack(memory)[0] + self._inbox.gave_up
+        return drops_of(self._socket) + self._inbox.gave_up
 
     def close(self) -> None:
         self._socket.close()

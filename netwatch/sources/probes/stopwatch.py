@@ -12,7 +12,8 @@ import numpy as np
 from numba import types
 
 from netwatch.compiling import Array, inner, kernel
-from netwatch.sources.probes.system import LIBC, last_error
+from netwatch.sources.probes.system import LIBC
+from netwatch.sources.system import last_error
 from netwatch.units import MILLISECOND, SECOND
 
 _WAIT_MILLISECONDS = 10

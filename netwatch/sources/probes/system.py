@@ -5,7 +5,6 @@ None of these blocks.
 """
 
 import ctypes
-import os
 import socket
 import struct
 from typing import NamedTuple
@@ -33,8 +32,3 @@ def endpoint(address: str, port: int = 0) -> Endpoint:
     return Endpoint(
         socket.AF_INET6, packed, struct.pack("HH4x16sI", socket.AF_INET6, socket.htons(port), packed, scope)
     )
-
-
-def last_error() -> OSError:
-    code = ctypes.get_errno()
-    return OSError(code, os.strerror(code))

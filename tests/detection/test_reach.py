@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from netwatch.detection.feedback.reach import with_reach_of
 from netwatch.detection.incident import MOST_RANGES, HostRange, PortRange
+from netwatch.detection.reach import with_reach_of
 from tests.outputs.incidents.support import incident
 
 

@@ -1,12 +1,13 @@
 """A crowd's hosts and ports: ranges that hold every member's, so that a mark on the crowd covers them all."""
 
 import dataclasses
+import functools
+import ipaddress
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from netwatch.detection.feedback.likeness import host_number
 from netwatch.detection.incident import MOST_RANGES, HostRange, Incident, PortRange
 
 Range = TypeVar("Range", HostRange, PortRange)
@@ -48,6 +49,11 @@ def _united(members: Sequence[Sequence[Range]]) -> Iterator[Range]:
     for start, stop in itertools.pairwise([0, *sorted(cuts), len(groups)]):
         count = sum(max(each.by_member.values()) for each in groups[start:stop])
         yield dataclasses.replace(like, first=ends[groups[start].first], last=ends[groups[stop - 1].last], count=count)
+
+
+@functools.lru_cache(1 << 14)
+def host_number(address: str) -> int:
+    return int(ipaddress.IPv6Address(address if ":" in address else f"::ffff:{address}"))
 
 
 def _number(end: str | int) -> int:
