@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from netwatch.outputs.as_json import readable_fields
+from netwatch.as_json import readable_fields
 from netwatch.pipeline import Analysis
 
 

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from netwatch.errors import InputError
-from netwatch.outputs.status import Attempts, OutputStatus
+from netwatch.status import Attempts, OutputStatus
 
 SERVICE_DIRECTORY = Path("/var/lib/netwatch")
 DIRECTORY_MODE, FILE_MODE = 0o750, 0o640

@@ -31,8 +31,8 @@ def feedback(
     state_dir: StateDirectory = None,
 ) -> None:
     """Mark an incident as right or wrong, take a mark back, or list the marks."""
+    from netwatch.as_json import readable_fields
     from netwatch.detection.feedback.marks import Mark
-    from netwatch.outputs.as_json import readable_fields
     from netwatch.outputs.feedback_file import changing_marks, read_marks
     from netwatch.outputs.incidents.mark_listing import effect, marks_table
     from netwatch.outputs.incidents.search import only_match
@@ -69,7 +69,7 @@ def feedback(
 
 
 def _incident(prefix: str, directory: Path, result: Path | None) -> "Incident":
-    from netwatch.outputs.as_json import incidents_in
+    from netwatch.as_json import incidents_in
     from netwatch.outputs.incidents.search import StoredIncidents, only_match
 
     if not result:

@@ -82,7 +82,7 @@ def incidents(
     state_dir: StateDirectory = None,
 ) -> None:
     """List the incidents that the daemon has stored, or show one."""
-    from netwatch.outputs.as_json import readable_fields
+    from netwatch.as_json import readable_fields
     from netwatch.outputs.incidents.listing import details, table
     from netwatch.outputs.incidents.search import StoredIncidents, Wanted
     from netwatch.state import state_directory

@@ -17,11 +17,11 @@ from netwatch.detection.access.suspects import Suspects
 from netwatch.errors import InputError
 from netwatch.outputs.access import suspect_lines
 from netwatch.outputs.access_state import SAVE_SECONDS, AccessState
-from netwatch.outputs.status import Attempts
 from netwatch.sources.access.columns import Choice, Columns
 from netwatch.sources.access.following import FollowedAccessLog
 from netwatch.sources.live import TICK_SECONDS
 from netwatch.state import set_aside
+from netwatch.status import Attempts
 
 log = logging.getLogger(__name__)
 

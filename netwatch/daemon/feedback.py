@@ -7,7 +7,7 @@ from netwatch.detection.feedback.advice import Advice
 from netwatch.detection.feedback.tolerance import untaught
 from netwatch.errors import InputError
 from netwatch.outputs.feedback_file import FEEDBACK_NAME, read_marks
-from netwatch.outputs.status import Attempts, OutputStatus
+from netwatch.status import Attempts, OutputStatus
 from netwatch.wording import counted
 
 

@@ -21,7 +21,7 @@ from netwatch.detection.verdicts import FINDINGS
 from netwatch.learning.decision import NORMAL
 from netwatch.outputs.metric_families import counter, gauge
 from netwatch.outputs.prometheus import incident_metrics, summed, traffic_metrics
-from netwatch.outputs.status import OutputStatus
+from netwatch.status import OutputStatus
 from netwatch.traffic.records import STATES
 from netwatch.units import SECOND
 

@@ -20,7 +20,7 @@ from netwatch.daemon.web import WebServer
 from netwatch.detection.ledger import Changes
 from netwatch.health.rating import UNKNOWN
 from netwatch.health.recent import TrafficHealth
-from netwatch.outputs.status import OutputStatus
+from netwatch.status import OutputStatus
 from tests.browser import browser as browser
 from tests.browser import opened
 from tests.daemon.test_service import Daemon, eventually, free_port

@@ -43,8 +43,8 @@ def played(history):
 @pytest.mark.parametrize(
     ("history", "state", "flag", "outcome"),
     [
-        ("S", "S0", "S0", "unanswered"),  # B34
-        ("Sr", "REJ", "REJ", "refused"),  # B34
+        pytest.param("S", "S0", "S0", "unanswered", id="b34_a_lone_syn"),
+        pytest.param("Sr", "REJ", "REJ", "refused", id="b34_a_refused_syn"),
         ("Sh", "S1", "S1", "half_open"),
         ("ShR", "RSTO", "RSTO", "half_open"),
         ("ShADd", "S1", "S1", "completed"),

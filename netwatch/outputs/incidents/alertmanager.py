@@ -11,7 +11,7 @@ from netwatch.detection.incident import SEVERITIES, Incident
 from netwatch.outputs.incidents.receiver import Receiver
 from netwatch.outputs.incidents.words import parties, title
 from netwatch.outputs.plain_text import printable
-from netwatch.outputs.status import Attempts
+from netwatch.status import Attempts
 from netwatch.units import MINUTE, SECOND
 from netwatch.wording import rfc3339
 

@@ -11,7 +11,7 @@ from netwatch.outputs.incidents.alertmanager import Alertmanager, labels_of
 from netwatch.outputs.incidents.eve_file import EveFile
 from netwatch.outputs.incidents.journal import Journal
 from netwatch.outputs.incidents.store import Store, cut_short
-from netwatch.outputs.status import OutputStatus
+from netwatch.status import OutputStatus
 
 REFRESH_SECONDS = 60
 CLOSING_SECONDS = 1.5

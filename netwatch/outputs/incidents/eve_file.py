@@ -7,8 +7,8 @@ from pathlib import Path
 
 from netwatch.detection.incident import Incident
 from netwatch.outputs.eve import eve_lines
-from netwatch.outputs.status import Attempts
 from netwatch.state import FILE_MODE
+from netwatch.status import Attempts
 
 MOST_WAITING = 5000
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from netwatch.detection.incident import Incident
 from netwatch.errors import InputError
 from netwatch.outputs.incidents import database
-from netwatch.outputs.status import Attempts
 from netwatch.state import set_aside
+from netwatch.status import Attempts
 from netwatch.units import HOUR
 
 MOST_ROWS = 50_000

@@ -4,20 +4,17 @@ import dataclasses
 import json
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from netwatch.detection.feedback.marks import Mark
 from netwatch.detection.incident import Incident
 from netwatch.errors import InputError
 from netwatch.wording import rfc3339
 
-if TYPE_CHECKING:  # it brings in Numba, which listing incidents does not need
-    from netwatch.pipeline import Analysis
-
 TIME_FIELDS = ("start", "end", "time")
 
 
-def readable_fields(result: "Analysis | Incident | Mark") -> dict[str, Any]:
+def readable_fields(result: Any) -> dict[str, Any]:
+    """Of a dataclass."""
     return dataclasses.asdict(result, dict_factory=_readable)
 
 
