@@ -10,6 +10,7 @@ import yaml
 from netwatch.errors import InputError
 
 LARGEST_FILE = 1 << 20
+DEEPEST_NESTING = 32
 Shape = TypeVar("Shape")
 
 
@@ -35,11 +36,37 @@ def read_yaml(path: Path) -> Any:
             text = file.read(LARGEST_FILE + 1)
         if len(text) > LARGEST_FILE:
             raise InputError(f"{path} is larger than {LARGEST_FILE:,} bytes")
+        _check_extent(text)
         return yaml.load(text, _TextLoader)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, OverflowError, ValueError) as error:  # the last two from escapes that are no characters
         raise InputError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from error
+
+
+def _check_extent(text: bytes) -> None:
+    """Size and depth as if each alias were written out, before anything is built."""
+    anchored: dict[str | None, tuple[int, int]] = {}  # the size and depth of each finished node
+    unfinished: list[tuple[str | None, int, int]] = [(None, 0, 0)]  # anchor, size and depth so far
+    for event in yaml.parse(text, _TextLoader):
+        anchor, size, depth = None, 0, 0
+        if isinstance(event, yaml.CollectionStartEvent):
+            unfinished.append((event.anchor, 0, 0))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, size, depth = unfinished.pop()
+            size, depth = size + 1, depth + 1
+        elif isinstance(event, yaml.ScalarEvent):
+            anchor, size = event.anchor, len(event.value) + 1
+            event.value.encode()  # an escape can spell half a character
+        elif isinstance(event, yaml.AliasEvent):
+            size, depth = anchored.get(event.anchor, (0, 0))
+        anchored[anchor] = size, depth
+        parent, parent_size, parent_depth = unfinished[-1]
+        unfinished[-1] = parent, parent_size + size, max(parent_depth, depth)
+        if len(unfinished) - 1 + depth > DEEPEST_NESTING:
+            raise yaml.YAMLError(f"it is nested more than {DEEPEST_NESTING} deep")
+        if parent_size + size > LARGEST_FILE:
+            raise yaml.YAMLError(f"its aliases make it larger than {LARGEST_FILE:,} bytes")
 
 
 def validated(document: Any, shape: type[Shape], path: Path | None) -> Shape:

@@ -76,6 +76,11 @@ def test_severity_goes_by_where_a_scan_comes_from_and_what_it_finds(rules, sourc
         ("- a list", "Expected `object`"),
         ("suppress: [", "not valid YAML"),
         ("[" * 5000, "not valid YAML"),
+        ("- &a0 []\n" + "".join(f"- &a{n + 1} [*a{n}]\n" for n in range(2000)), "nested more than 32 deep"),
+        ("- &a " + "x" * 2000 + "\n" + "- *a\n" * 600, "aliases make it larger"),
+        ("suppress: &a [*a]", "not valid YAML"),
+        (r'version: "\UFFFFFFFF"', "not valid YAML"),
+        (r'suppress: [{kind: "\ud800"}]', "not valid YAML"),
     ],
     ids=lambda value: value[:30],
 )
