@@ -15,7 +15,7 @@ KINDS = ("number", "unknown", "category")
 _NUMBER, _UNKNOWN = KINDS.index("number"), KINDS.index("unknown")
 MAX_CATEGORIES = 128  # for each column; rarer values count as unseen
 INPUT_LIMIT = np.float32(8)
-_CHUNK_ROWS = 64 * TILE_ROWS
+_CHUNK_TILES, _CHUNK_VALUES = 64, 1 << 24
 _LARGEST = np.finfo(np.float32).max
 
 
@@ -35,7 +35,8 @@ class Encoder:
         self._is_categorical = {each.column: each.kind == "category" for each in inputs}  # the columns that are read
         if not self._is_categorical.keys() <= set(features):
             raise ValueError("an input reads a column that is not a feature")
-        self._sources = np.array([list(self._is_categorical).index(each.column) for each in inputs])
+        places = {column: place for place, column in enumerate(self._is_categorical)}
+        self._sources = np.array([places[each.column] for each in inputs])
         self._kinds = np.array([KINDS.index(each.kind) for each in inputs])
         self._centres = np.array([float(each.centre) for each in inputs], np.float32)
         self._gains = np.array([float(each.gain) for each in inputs], np.float32)
@@ -69,10 +70,11 @@ class Encoder:
         """Each run of rows with its inputs as tiles, which the next run overwrites."""
         columns = [_values(table[name]) for name in self._is_categorical]
         centres = self._centres_and_codes(table)
-        tiles = empty_tiles(min(rows, _CHUNK_ROWS), len(self.inputs))
+        chunk_rows = TILE_ROWS * min(max(_CHUNK_VALUES // (TILE_ROWS * len(self.inputs)), 1), _CHUNK_TILES)
+        tiles = empty_tiles(min(rows, chunk_rows), len(self.inputs))
         raw = np.zeros((len(columns), len(tiles) * TILE_ROWS), np.float32)
-        for start in range(0, rows, _CHUNK_ROWS):
-            count = min(_CHUNK_ROWS, rows - start)
+        for start in range(0, rows, chunk_rows):
+            count = min(chunk_rows, rows - start)
             run, used = slice(start, start + count), tiles[: -(-count // TILE_ROWS)]
             with np.errstate(over="ignore"):
                 for index, column in enumerate(columns):

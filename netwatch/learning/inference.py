@@ -11,6 +11,7 @@ from netwatch.learning.tiles import ONE, TILE_ROWS, TWO, ZERO, empty_tiles, exp,
 
 ACTIVATIONS = ("sigmoid", "tanh", "rbf")
 SIGMOID, TANH, RBF = range(len(ACTIVATIONS))
+MAX_UNITS = 1 << 16  # in a layer; each takes working memory far beyond its weights
 _MAX_WEIGHT = 1e9  # no sum can overflow
 
 Layer: TypeAlias = tuple[Array, Array, Array]  # weights; each unit's inputs, those it uses first; how many it uses
@@ -52,6 +53,8 @@ class Network:
 def check_layer(layer: Array) -> None:
     if layer.dtype != np.float32 or layer.ndim != 2 or not layer.size or not layer.flags.c_contiguous:
         raise ValueError("a layer is not a float32 matrix")
+    if len(layer) > MAX_UNITS:
+        raise ValueError(f"a layer has more than {MAX_UNITS:,} units")
     if not np.abs(layer).max() < _MAX_WEIGHT:
         raise ValueError("a weight is out of range")
 

@@ -15,6 +15,9 @@ from netwatch.errors import InputError
 FORMAT = "netwatch-model"
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 256 * 2**20
+MAX_HEADER_BYTES = 8 * 2**20
+MAX_MEMBERS = 100
+_BOUNDED_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)  # zipfile unpacks the others past their declared size
 _HEADER = "header.json"
 
 
@@ -51,15 +54,27 @@ def read_model(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]
         raise InputError(f"{path}: cannot read the model: {error.strerror}") from error
     try:
         with file, zipfile.ZipFile(file) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                raise InputError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB, the limit for a model")
-            header = _open_envelope(path, json.loads(archive.read(_HEADER)), kind)
+            _check_extent(path, archive)
+            with archive.open(_HEADER) as member:
+                header = _open_envelope(path, json.loads(member.read(MAX_HEADER_BYTES)), kind)
             names = [name for name in archive.namelist() if name != _HEADER]
             return header, {name.removesuffix(".npy"): _read_array(archive, name) for name in names}
     except InputError:
         raise
     except Exception as error:  # zipfile, its decompressors and NumPy's parser share no narrower class
         raise InputError(f"{path}: damaged, or not a netwatch model") from error
+
+
+def _check_extent(path: Path, archive: zipfile.ZipFile) -> None:
+    members = archive.infolist()
+    if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
+        raise InputError(f"{path}: unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB, the limit for a model")
+    if archive.getinfo(_HEADER).file_size > MAX_HEADER_BYTES:
+        raise InputError(f"{path}: has a header of more than {MAX_HEADER_BYTES >> 20} MiB, the limit for a model")
+    if len(members) > MAX_MEMBERS:
+        raise InputError(f"{path}: has more than {MAX_MEMBERS} members, the limit for a model")
+    if any(member.compress_type not in _BOUNDED_METHODS for member in members):
+        raise InputError(f"{path}: is compressed by another method than deflate")
 
 
 def _open_envelope(path: Path, envelope: dict[str, Any], kind: str) -> dict[str, Any]:
