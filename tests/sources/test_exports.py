@@ -436,7 +436,8 @@ def test_mutated_datagrams_give_flows_in_range_and_the_same_in_any_batches():
     whole, collector = collect(Collector({}), payloads), Collector({})
     parts = [collect(collector, payloads[at : at + 37]) for at in range(0, len(payloads), 37)]
     flows = whole.flows
-    assert len(flows) > 8192 and set(whole.skipped) == {"malformed_export", "no_addresses", "not_an_export"}
+    assert len(flows) > 8192
+    assert set(whole.skipped) == {"malformed_export", "no_addresses", "not_an_export", "too_many_templates"}
     assert np.array_equal(flows, np.concatenate([part.flows for part in parts]))
     assert sum((part.skipped for part in parts), Counter()) == whole.skipped
     assert ((flows.start >= 0) & (flows.start <= flows.end) & (flows.end - flows.start <= LONGEST_FLOW)).all()
@@ -446,3 +447,9 @@ def test_mutated_datagrams_give_flows_in_range_and_the_same_in_any_batches():
             assert counts.min() >= UNKNOWN and counts.max() <= LARGEST_COUNT
     one_way = flows[flows.coverage == ONE_WAY]
     assert not one_way.reverse_packets.any() and not one_way.reverse_ip_bytes.any()
+
+
+def test_a_flood_of_templates_is_cut_off_for_that_exporter_and_that_minute():
+    flood = [v9(template(PLAIN, 0, 256 + number)) for number in range(exporters.TEMPLATES_A_MINUTE + 7)]
+    result = read(*flood, sent(v9(described(PLAIN, 0)), exporter=OTHER), sent(v9(described(PLAIN, 0, 9000)), 61))
+    assert (result.records, result.skipped) == (2, {"too_many_templates": 7})

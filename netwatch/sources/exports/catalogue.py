@@ -24,6 +24,7 @@ def learn_templates(state: State, template_set: bytes) -> None:
         found.extend(definitions(int.from_bytes(template_set[:2]), template_set[SET_HEADER:]))
     except struct.error:
         status["malformed_export"] += 1
+    use_quota(state, max(len(found), 1))
     for identifier, is_options, fields in found:
         key, known = domain << ID_BITS | identifier, templates_of(state, slot)
         template = plan(fields, is_options)
@@ -36,6 +37,11 @@ def learn_templates(state: State, template_set: bytes) -> None:
         else:  # also if the new definition is unusable: the old one would misread the data
             status["malformed_export"] += bool(fields)
             _remove(state, slot, known["key"] == key)
+
+
+def use_quota(state: State, templates: int) -> None:
+    state.status["quota_used"] += templates
+    state.exporters["quota_used"][state.status["slot"]] += templates
 
 
 def add_template(state: State, slot: int, template: Array) -> None:

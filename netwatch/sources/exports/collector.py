@@ -10,7 +10,7 @@ import numpy as np
 from netwatch.compiling import Array
 from netwatch.hashing import new_secret
 from netwatch.sources.exports import exporters
-from netwatch.sources.exports.catalogue import learn_templates, templates_of
+from netwatch.sources.exports.catalogue import learn_templates, templates_of, use_quota
 from netwatch.sources.exports.datagrams import DATAGRAM, FORMAT_NAMES, NO_EXPORT, DatagramBatch, formats_of
 from netwatch.sources.exports.elements import ROLES
 from netwatch.sources.exports.exporters import DOMAIN_BITS, ID_BITS, MOST_EXPORTERS
@@ -26,6 +26,7 @@ from netwatch.traffic.flows.flow import FLOW, ONE_WAY, FlowBatch, blank_flow
 from netwatch.units import HIGHEST_SAMPLING_RATE
 
 FLOWS_PER_BATCH = 8192  # no datagram holds more
+HELD_SETS_PER_TEMPLATE = 2000  # searching so many takes as long as learning one
 END_OF_TIME = (1 << 63) - 1
 
 
@@ -106,6 +107,7 @@ class Collector:
         held, exporter, templates = state.held, state.exporters[slot], templates_of(state, slot)
         templates = templates[abs(templates["time"] - status["now"]) <= exporters.LIFETIME]
         rows = np.arange(status["released"], status["held"]) % len(held)
+        use_quota(state, len(rows) // HELD_SETS_PER_TEMPLATE)
         rows = rows[(held["exporter_low"][rows] == exporter["low"]) & (held["exporter_high"][rows] == exporter["high"])]
         rows = rows[abs(held["time"][rows] - status["now"]) <= HOLD_TIME]
         status["replaying"] = True

@@ -8,13 +8,17 @@ import numpy as np
 from netwatch.compiling import Array, Record, inner, outlined
 from netwatch.hashing import hash_pair
 from netwatch.intrinsics import be16, be32
-from netwatch.units import HOUR
+from netwatch.units import HOUR, MINUTE
 
 MOST_EXPORTERS = 1024
 MOST_TEMPLATES = MOST_FACTS = 256  # of each exporter
 LIFETIME = 24 * HOUR  # of a template or fact that is not sent again
 NOT_FOUND = -1
 ID_BITS, DOMAIN_BITS = 16, 32  # a template's key is its version, domain and id, side by side
+
+# New templates are read in Python, so a flood of them would stall everything else.
+TEMPLATES_A_MINUTE, TEMPLATES_A_MINUTE_IN_ALL = 2000, 30_000
+QUOTA = [("quota_start", "i8"), ("quota_used", "i8")]
 
 EXPORTER = np.dtype(
     [
@@ -26,6 +30,7 @@ EXPORTER = np.dtype(
         ("rate", "i8"),  # the latest
         ("held_bytes", "i8"),
         ("lost_sets", "i8"),  # whose template never came
+        *QUOTA,
     ]
 )
 OVERRIDE = np.dtype([("high", "i8"), ("low", "i8"), ("rate", "i8")])
@@ -38,6 +43,13 @@ FACT = np.dtype([("kind", "i8"), ("domain", "i8"), ("subject", "i8"), ("value", 
 @inner
 def is_current(entry: Record, now: int) -> bool:
     return abs(now - entry.time) <= LIFETIME
+
+
+@inner
+def has_quota(holder: Record, most: int, now: int) -> bool:
+    if abs(now - holder.quota_start) >= MINUTE:
+        holder.quota_start, holder.quota_used = now, 0
+    return holder.quota_used < most
 
 
 @inner
@@ -56,7 +68,7 @@ def exporter_slot(exporters: Array, status: Record, datagram: Record) -> int:
         status.exporters += 1
     exporter = exporters[slot]
     exporter.high, exporter.low = datagram.exporter_high, datagram.exporter_low
-    exporter.templates = exporter.facts = exporter.rate = exporter.lost_sets = 0
+    exporter.templates = exporter.facts = exporter.rate = exporter.lost_sets = exporter.quota_used = 0
     return slot
 
 

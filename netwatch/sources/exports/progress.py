@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from netwatch.sources.exports.exporters import QUOTA
+
 STATUS = np.dtype(
     [
         ("now", "i8"),
         ("exporters", "i8"),
         ("general_override", "i8"),
         ("replaying", "?"),
+        *QUOTA,
         # Rows ever put into the hold and taken out of it, and the same in bytes.
         ("held", "i8"),
         ("released", "i8"),
@@ -36,8 +39,9 @@ STATUS = np.dtype(
         ("no_template", "i8"),
         ("malformed_export", "i8"),
         ("not_an_export", "i8"),
+        ("too_many_templates", "i8"),
     ],
     align=True,
 )
-SKIP_REASONS = ("no_addresses", "no_template", "malformed_export", "not_an_export")
+SKIP_REASONS = ("no_addresses", "no_template", "malformed_export", "not_an_export", "too_many_templates")
 BATCH_COUNTS = ("flows", "samples", "records", "exported_bytes", *SKIP_REASONS)

@@ -11,8 +11,11 @@ from netwatch.sources.exports.exporters import (
     DOMAIN_BITS,
     ID_BITS,
     NOT_FOUND,
+    TEMPLATES_A_MINUTE,
+    TEMPLATES_A_MINUTE_IN_ALL,
     exporter_slot,
     find_template,
+    has_quota,
     override_for,
     renew_templates,
     set_hash,
@@ -128,7 +131,12 @@ def is_news(
     """Whether a set of templates has to be parsed."""
     status.set_start, status.set_end = at, end
     status.set_hash = set_hash(secret[0], status.domain, content, at, end)
-    return not renew_templates(templates, exporter, status.set_hash, status.now)
+    if renew_templates(templates, exporter, status.set_hash, status.now):
+        return False
+    if has_quota(exporter, TEMPLATES_A_MINUTE, status.now) and has_quota(status, TEMPLATES_A_MINUTE_IN_ALL, status.now):
+        return True
+    status.too_many_templates += 1
+    return False
 
 
 @outlined
