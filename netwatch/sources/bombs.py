@@ -12,7 +12,7 @@ FREE_BYTES, BYTES_PER_STORED_BYTE = 16 << 20, 200
 
 class BombGuard:
     def __init__(self, name: str) -> None:
-        self._name = name
+        self.name = name
         self._stored = self._records = 0
 
     def count_stored(self, size: int) -> None:
@@ -30,6 +30,6 @@ class BombGuard:
 
     def _refusal(self, what: str) -> InputError:
         return InputError(
-            f"{self._name} unpacks to too many {what} for its size, as a compression bomb does; "
+            f"{self.name} unpacks to too many {what} for its size, as a compression bomb does; "
             "if it is genuine, give it uncompressed"
         )

@@ -34,6 +34,8 @@ def analyzed(rng, folder, *arguments, judging=()):
     match rng.randrange(12):
         case 0 | 1:
             netwatch("analyze", *arguments, *judging, "--metrics", folder / "out.prom", "--eve", folder / "out.json")
+        case 3:
+            netwatch("analyze", *arguments, *judging, "--report", folder / "out.html")
         case 2 if not judging:
             netwatch("features", *arguments, "-o", folder / rng.choice(["out.csv", "out.parquet"]))
     return result

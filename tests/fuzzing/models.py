@@ -90,7 +90,7 @@ def _detector(rng, folder):
 def _classifier(rng, folder):
     path, table = written(folder / "model", _damaged_model(rng, kdd_model())), written(folder / "table", kdd_table())
     netwatch("classify", table, "--model", path, "-o", folder / "out.csv")
-    netwatch("evaluate", path, table, *["--json"] * rng.randrange(2))
+    netwatch("evaluate", path, table, *rng.choice([[], ["--json"], ["--report", folder / "out.html"]]))
 
 
 def _health(rng, folder):

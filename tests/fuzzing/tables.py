@@ -11,6 +11,9 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
+from netwatch.health import training
+from netwatch.health.expert_rules import load_expert_rules
+from netwatch.sources.tables.ratings import read_ratings
 from tests.fuzzing.commands import netwatch, written
 from tests.fuzzing.mutations import damaged_bytes, damaged_document, damaged_text, packed, rearranged, some, word
 from tests.sources.tables.examples import KDD_HEADER, kdd_rows
@@ -96,7 +99,9 @@ def _measurements(rng, folder):
 def _ratings(rng, folder):
     text = b"rtt_seconds,loss_ratio,score\n" + b"0.02,0,95\n0.3,0.01,60\n1.5,0.2,10\n" * 4
     path = written(folder / "table", damaged_table(rng, text))
-    netwatch("train-health", path, "-o", folder / "model")
+    ratings = read_ratings(path)
+    if rng.random() < 0.03:  # once, where the command would also train for each part that it holds out
+        training.train(load_expert_rules(), ratings)
 
 
 def _access(rng, folder):
@@ -112,5 +117,5 @@ def _access(rng, folder):
 
 
 def tables(rng, folder):
-    rng.choices([_labelled, _measurements, _access, _ratings], [100, 100, 100, 1])[0](rng, folder)
+    rng.choice([_labelled, _measurements, _access, _ratings])(rng, folder)
     return True
