@@ -35,7 +35,7 @@ def layout_of(line: str) -> Layout | None:
         return log_format and _layout(len(TABLES) + OBJECTS.index(log_format), tuple(log_format.fields), None)
     separator = max(SEPARATORS, key=line.count)
     names = [_plain(name) for name in _split(re.sub(r'^"?#fields"?[\t,;| ]', "", line), separator)]
-    if log_format := _best(TABLES, set(names)):
+    if not _KNOWN_NAMES.isdisjoint(names) and (log_format := _best(TABLES, set(names))):
         return _layout(TABLES.index(log_format), _own_names(log_format, names), separator)
     if re.match(_KDD_ROW, line[:400]):
         raise NearMissError("looks like a KDD table, which lacks times and addresses")
@@ -53,6 +53,9 @@ def _split(line: str, separator: str) -> Iterator[str]:
 
 def _plain(name: str) -> str:
     return re.sub(r"[\s._-]", "", name.lower())
+
+
+_KNOWN_NAMES = {_plain(name) for log_format in TABLES for name in log_format.fields}
 
 
 def _best(formats: tuple[Format, ...], names: Collection[str]) -> Format | None:
@@ -83,4 +86,4 @@ def _own_names(log_format: Format, names: list[str]) -> tuple[str | None, ...]:
 
 
 def is_known_name(name: str) -> bool:
-    return any(_plain(name) in map(_plain, log_format.fields) for log_format in TABLES)
+    return _plain(name) in _KNOWN_NAMES
