@@ -50,4 +50,5 @@ def _doubt(result: Result) -> str:
         return f"see the {counted(len(result.warnings), 'warning').removeprefix('1 ')}"
     if result.omitted_verdicts:
         return "there were too many incidents to keep them all"
-    return "a table was full, so something may have been missed" if any(result.totals.evicted.values()) else ""
+    evicted = sum(count for kind, count in result.totals.evicted.items() if kind.endswith("connections"))
+    return f"a full table ended {counted(evicted, 'connection')} early" if evicted else ""

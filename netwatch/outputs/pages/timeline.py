@@ -17,6 +17,7 @@ from netwatch.wording import moment
 
 DAY = 24 * HOUR
 MOST_TIME_TICKS = 8
+WIDEST_FITTED = 4  # times the measurements; an interval that reaches higher would flatten them, and is cut off
 CELLS = 50  # of a lane; incidents that begin in the same one share a mark
 _TIME_STEPS = (
     *(count * unit for unit in (SECOND, MINUTE) for count in (1, 2, 5, 10, 15, 30)),
@@ -127,7 +128,10 @@ def _panel(measure: Measure, points: Sequence[Point], time: Scale, reach: int, e
     values, words = [value for _, value in known], measure.words
     if not known:
         return Panel(measure.field, Chart(measure.title, "not measured", "", "", []), [], None)
-    height = Scale(round_up(max(measure.least_top, *values, *filter(None, expected or ()))), 0)
+    top = max(measure.least_top, *values, expected.value if expected else 0)
+    if expected and expected.high and expected.high <= WIDEST_FITTED * top:
+        top = max(top, expected.high)
+    height = Scale(round_up(top), 0)
     runs = (
         [(time.at(edge), height.at(value)) for point, value in run for edge in (point.start, point.end)]
         for run in _unbroken(known, reach)
