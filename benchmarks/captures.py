@@ -33,9 +33,14 @@ def start_up(scratch: Path, rounds: int) -> None:
     compare("The sample", {"netwatch analyze": analyze, "import numba": [sys.executable, "-c", "import numba"]}, rounds)
 
 
+def analysis_with_everything(capture: Path, scratch: Path) -> list[str | Path]:
+    outputs = [f"--{name}={scratch / name}" for name in ("report", "metrics", "eve")]
+    return [NETWATCH, "analyze", capture, "--json", "--capacity", "10G", *outputs]
+
+
 def flow_meters(capture: Path, scratch: Path, rounds: int) -> None:
     commands: dict[str, list[str | Path]] = {
-        "netwatch analyze": [NETWATCH, "analyze", capture, "--metrics", scratch / "netwatch.prom"],
+        "netwatch analyze": analysis_with_everything(capture, scratch),
         "nfpcapd": ["nfpcapd", "-r", capture, "-w", scratch],
         "softflowd": ["softflowd", "-d", "-r", capture, "-n", DISCARD_PORT, "-v", "9", "-m", "1000000", "-c", "none"],
         "argus": ["argus", "-X", "-r", capture, "-w", "/dev/null"],

@@ -1,13 +1,10 @@
 """`netwatch analyze` on flow records, beside libraries that only load them."""
 
-import multiprocessing
 import sys
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from benchmarks.netflow_load import write_netflow9
-from benchmarks.timing import NETWATCH, compare
+from benchmarks.timing import NETWATCH, apart, compare
 from benchmarks.zeek_load import write_zeek_log
 
 ZEEK_ROWS, NETFLOW_RECORDS = 5_000_000, 1_000_000
@@ -24,15 +21,9 @@ assert records == int(sys.argv[2])
 """
 
 
-def _apart(write: Callable[[Path, int], None], path: Path, count: int) -> None:
-    """In another process, since the processes that are timed inherit this one's peak memory."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
-        pool.submit(write, path, count).result()
-
-
 def zeek_log(scratch: Path, rounds: int) -> None:
     log = scratch / "conn.log"
-    _apart(write_zeek_log, log, ZEEK_ROWS)
+    apart(write_zeek_log, log, ZEEK_ROWS)
     commands: dict[str, list[str | Path]] = {
         "netwatch analyze": [NETWATCH, "analyze", log],
         "pandas.read_csv": [sys.executable, "-c", READ_CSV, log, str(ZEEK_ROWS)],
@@ -42,7 +33,7 @@ def zeek_log(scratch: Path, rounds: int) -> None:
 
 def netflow(scratch: Path, rounds: int) -> None:
     capture = scratch / "netflow9.pcap"
-    _apart(write_netflow9, capture, NETFLOW_RECORDS)
+    apart(write_netflow9, capture, NETFLOW_RECORDS)
     commands: dict[str, list[str | Path]] = {
         "netwatch analyze": [NETWATCH, "analyze", "--flow-exports", capture],
         "netflow.parse_packet": [sys.executable, "-c", PARSE_NETFLOW, capture, str(NETFLOW_RECORDS)],

@@ -1,14 +1,16 @@
 """Runs commands in turn, several times over, and reports the medians."""
 
+import multiprocessing
 import os
 import shutil
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 NETWATCH = str(Path(sys.executable).with_name("netwatch"))
 
@@ -19,10 +21,16 @@ class Run(NamedTuple):
     peak_megabytes: float
 
 
-def run_once(command: Sequence[str | Path], **environment: str) -> Run:
+def apart(write: Callable[..., object], *arguments: Any) -> None:
+    """In another process, since the processes that are timed inherit this one's peak memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        pool.submit(write, *arguments).result()
+
+
+def run_once(command: Sequence[str | Path], output: BinaryIO | None = None, **environment: str) -> Run:
     began = time.perf_counter()
     quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, stdout=quiet, stderr=quiet, env=os.environ | environment)
+    process = subprocess.Popen(command, stdout=output or quiet, stderr=quiet, env=os.environ | environment)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

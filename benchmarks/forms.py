@@ -1,0 +1,49 @@
+"""What a packet costs `netwatch.analyze` in each form of capture, without the start-up."""
+
+import argparse
+import functools
+import shutil
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from threadpoolctl import threadpool_limits
+
+import netwatch
+from benchmarks.captures import SAMPLE
+from benchmarks.form_captures import DIALOGUES, FORMS, packets_of, sessions, write_pcap
+
+ROUNDS = 3
+
+
+def _nanoseconds(path: Path) -> tuple[float, float]:
+    began, cpu_began = time.perf_counter_ns(), time.process_time_ns()
+    packets = netwatch.analyze(path).totals.packets
+    return (time.perf_counter_ns() - began) / packets, (time.process_time_ns() - cpu_began) / packets
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.forms", description=__doc__)
+    parser.add_argument("capture", type=Path, help="of IPv4 on Ethernet")
+    parser.add_argument("--packets", type=int, default=2_000_000)
+    arguments = parser.parse_args()
+    threadpool_limits(1)
+    netwatch.analyze(SAMPLE)
+    packets = list(packets_of(arguments.capture, arguments.packets))
+    writers: dict[str, Callable[[Path], None]] = {
+        **{name: functools.partial(write, packets=packets) for name, write in FORMS.items()},
+        **{name: functools.partial(write_pcap, packets=sessions(name, len(packets))) for name in DIALOGUES},
+    }
+    print(f"Nanoseconds a packet, the middle of {ROUNDS} runs\n{'':28}{'wall':>6}{'CPU':>6}{'wall / pcap':>13}")
+    plain = None
+    for name, write in writers.items():
+        write(path := Path(tempfile.mkdtemp()) / "form")
+        wall, cpu = sorted(_nanoseconds(path) for _ in range(ROUNDS))[ROUNDS // 2]
+        shutil.rmtree(path.parent)
+        plain = plain or wall
+        print(f"{name:28}{wall:6.0f}{cpu:6.0f}{wall / plain:13.2f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
