@@ -1,5 +1,6 @@
 """The same Ethernet packets as other kinds of capture, and cleartext sessions."""
 
+import functools
 import itertools
 import lzma
 import struct
@@ -8,10 +9,10 @@ from ipaddress import IPv4Address
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import pyarrow as pa
 from isal import igzip
 
 from netwatch.sources.files import InputFiles
-from netwatch.sources.streams import zstd
 from netwatch.traffic.frames import FrameBatch
 from netwatch.traffic.protocols import ACK, FIN, SYN
 from training.synthetic.wire import Endpoint, Wire
@@ -128,7 +129,9 @@ FORMS: dict[str, Callable[..., None]] = {
     "VXLAN": _each(_as_vxlan),
     f"Files of {SMALL_FILE_PACKETS:,} packets": _small_files,
     f"{SENSORS} sensors": _sensors,
-    "zstd": lambda path, packets: write_pcap(path, packets, zstd.open),
+    "zstd": lambda path, packets: write_pcap(
+        path, packets, lambda where, _: pa.CompressedOutputStream(str(where), "zstd")
+    ),
     "gzip": lambda path, packets: write_pcap(path, packets, igzip.open),
-    "xz": lambda path, packets: write_pcap(path, packets, lambda *where: lzma.open(*where, preset=0)),
+    "xz": lambda path, packets: write_pcap(path, packets, functools.partial(lzma.open, preset=0)),
 }
