@@ -8,8 +8,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 import netwatch
 from benchmarks.captures import SAMPLE
 from benchmarks.form_captures import DIALOGUES, FORMS, packets_of, sessions, write_pcap
@@ -28,7 +26,6 @@ def main() -> None:
     parser.add_argument("capture", type=Path, help="of IPv4 on Ethernet")
     parser.add_argument("--packets", type=int, default=2_000_000)
     arguments = parser.parse_args()
-    threadpool_limits(1)
     netwatch.analyze(SAMPLE)
     packets = list(packets_of(arguments.capture, arguments.packets))
     writers: dict[str, Callable[[Path], None]] = {

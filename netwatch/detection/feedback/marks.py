@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from netwatch.detection.feedback.likeness import host_number
 from netwatch.detection.incident import SEVERITIES, Incident
+from netwatch.detection.reach import host_number
 
 Verdict = Literal["false_alarm", "confirmed"]
 _LARGEST = 2**63 - 1
