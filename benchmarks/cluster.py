@@ -57,7 +57,7 @@ def measure(archive: Path, cluster: LocalCluster) -> tuple[bool, Costs]:
     return output == expected, Costs(single, workers, chain, client, scheduler)
 
 
-def report(name: str, archive: Path, cluster: LocalCluster, rounds: int) -> bool:
+def report(name: str, archive: Path, cluster: LocalCluster, rounds: int, start_up: Costs) -> bool:
     equal, runs = zip(*(measure(archive, cluster) for _ in range(rounds)), strict=True)
     costs = Costs(*map(statistics.median, zip(*runs, strict=True)))
     size = sum(path.stat().st_size for path in archive.iterdir())
@@ -65,9 +65,10 @@ def report(name: str, archive: Path, cluster: LocalCluster, rounds: int) -> bool
     print("  CPU seconds:", ", ".join(f"{part} {seconds:.1f}" for part, seconds in costs._asdict().items()))
     together = costs.workers + costs.client
     print(f"  workers / single: {costs.workers / costs.single:.2f}; with the client: {together / costs.single:.2f}")
-    print(f"  serial share (chain and client): {(costs.chain + costs.client) / together:.0%}")
-    # The chain and the client run at the same time.
-    print(f"  ceiling, against one core: {costs.single / max(costs.chain, costs.client):.1f}x", flush=True)
+    net = Costs(*(whole - fixed for whole, fixed in zip(costs, start_up, strict=True)))
+    share = (net.chain + net.client) / (net.workers + net.client)
+    ceiling = net.single / max(net.chain, net.client)  # the two run at the same time
+    print(f"  less start-up: serial share {share:.0%}; ceiling {ceiling:.1f}x the speed of one core", flush=True)
     return all(equal)
 
 
@@ -81,10 +82,14 @@ def main() -> None:
         capture = arguments.capture or repeat_sample(Path(scratch) / "repeated-sample.pcap")
         analyze(SAMPLE, "--cluster", cluster.address)
         print(f"Starting the workers, not counted below: {spent(cluster)[0]:.1f} CPU seconds")
+        start_up = measure(SAMPLE, cluster)[1]
+        print(
+            f"Start-up, as the CPU seconds for the sample: single {start_up.single:.1f}, client {start_up.client:.1f}"
+        )
         for name in arguments.layout or LAYOUTS:
             with tempfile.TemporaryDirectory(dir=scratch) as archive:
                 write_archive(capture, LAYOUTS[name], Path(archive))
-                equal &= report(name, Path(archive), cluster, arguments.rounds)
+                equal &= report(name, Path(archive), cluster, arguments.rounds, start_up)
     sys.exit(not equal)
 
 

@@ -13,7 +13,7 @@ from netwatch.cluster.pieces import DECODED_BYTES, Capture, Report
 from netwatch.cluster.session import Session, Task
 from netwatch.sources.captures.reader import CaptureReader
 
-BUNDLES_PER_WORKER = 4
+BUNDLES_PER_WORKER = 3
 MOST_FILES_PER_BUNDLE = 128
 USUAL_GROWTH = {False: 2, True: 4}  # from a file to its decoded form, by whether it is compressed
 

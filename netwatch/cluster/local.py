@@ -11,6 +11,8 @@ from typing import NamedTuple
 from netwatch.errors import InputError
 
 MOST_WORKERS = 8  # more would only wait for the serial part
+# Fresh pages for every piece would cost as much as reading it.
+KEEP_MEMORY = "glibc.malloc.arena_max=1:glibc.malloc.mmap_max=0:glibc.malloc.trim_threshold=4000000000"
 
 
 class LocalCluster(NamedTuple):
@@ -41,7 +43,7 @@ def local_cluster(workers: int | None = None) -> Iterator[LocalCluster]:
 def _node(role: str, scratch: str) -> Iterator[subprocess.Popen[bytes]]:
     # In a session of its own, Ctrl-C does not reach it: the client decides when it ends.
     command, pipe = [sys.executable, "-P", "-m", "netwatch.cluster.node", role], subprocess.PIPE
-    environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": scratch}
+    environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": scratch, "GLIBC_TUNABLES": KEEP_MEMORY}
     with subprocess.Popen(
         command, 0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, env=environment, start_new_session=True
     ) as node:

@@ -13,7 +13,7 @@ from netwatch.compiling import Array
 from netwatch.traffic.connections.table import TrackerLimits
 
 Item = TypeVar("Item")
-MOST_OPEN_STREAMS = 512
+MOST_KEPT = 512
 
 
 @dataclass(frozen=True)
@@ -52,8 +52,27 @@ def bytes_in(value: object) -> int:
     return value.nbytes if isinstance(value, np.ndarray) else 0
 
 
-_streams: dict[tuple[str, Path | None], tuple[int, Iterator[Any]]] = {}
-_streams_lock = threading.Lock()
+_kept: dict[tuple[str, object], Any] = {}
+_kept_lock = threading.Lock()
+
+
+def keep(job: Job, name: object, value: object) -> None:
+    """In this process, for a later task that can also do without."""
+    with _kept_lock:
+        _kept[job.name, name] = value
+        if len(_kept) > MOST_KEPT:  # a client that was killed leaves its own behind
+            del _kept[next(iter(_kept))]
+
+
+def take_kept(job: Job, name: object) -> Any:
+    with _kept_lock:
+        return _kept.pop((job.name, name), None)
+
+
+def drop_kept(job: Job) -> None:
+    with _kept_lock:
+        for key in [key for key in _kept if key[0] == job.name]:
+            del _kept[key]
 
 
 def nth(job: Job, path: Path | None, number: int, start: Callable[[], Iterator[tuple[Item, bool]]]) -> Item:
@@ -61,21 +80,10 @@ def nth(job: Job, path: Path | None, number: int, start: Callable[[], Iterator[t
 
     The stream stays open in this process for the next item. Elsewhere, it is read up to there again.
     """
-    key = job.name, path
-    with _streams_lock:
-        reached, stream = _streams.pop(key, (0, None))
+    reached, stream = take_kept(job, path) or (0, None)
     if stream is None or reached > number:
         reached, stream = 0, start()
     item, is_last = next(islice(stream, number - reached, None))
     if not is_last:
-        with _streams_lock:
-            _streams[key] = number + 1, stream
-            if len(_streams) > MOST_OPEN_STREAMS:  # a client that was killed leaves its own behind
-                del _streams[next(iter(_streams))]
+        keep(job, path, (number + 1, stream))
     return item
-
-
-def close_streams(job: Job) -> None:
-    with _streams_lock:
-        for key in [key for key in _streams if key[0] == job.name]:
-            del _streams[key]

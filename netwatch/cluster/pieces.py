@@ -11,13 +11,14 @@ from typing import NamedTuple
 from netwatch.cluster.guessing import guess_start
 from netwatch.cluster.parcels import Job, Parcel, nth
 from netwatch.errors import InputError
-from netwatch.sources.captures.reader import CHUNK_BYTES, CaptureReader
+from netwatch.sources.captures.reader import CaptureReader
 from netwatch.sources.files import FIRST_BATCH_BYTES, InputFiles
 from netwatch.sources.streams import open_stream
 from netwatch.traffic.frames import FRAME, FrameBatch
 from netwatch.traffic.packets import PACKET
 
 DECODED_BYTES = FRAME.itemsize + PACKET.itemsize  # for each packet
+READS_PER_PIECE = 8  # of a stream; few, since large buffers get large pages
 
 
 class Capture(NamedTuple):
@@ -77,7 +78,7 @@ def read_range(
     reader = copy.deepcopy(guess or like) if start else fresh
     try:
         with open_stream(capture.path, folder=job.folder, start=reader.position) as stream:
-            batches = list(reader.read(stream, CHUNK_BYTES, until))
+            batches = list(reader.read(stream, stop - start, until))
     except InputError:
         if guess:
             return Parcel([[]], [None])
@@ -97,10 +98,10 @@ def _pieces(job: Job, path: Path, weight: int) -> Iterator[tuple[tuple[list[Fram
         reader, until = CaptureReader(stream), 0
         while not reader.ended:
             batches: list[FrameBatch] = []
-            step = min(CHUNK_BYTES, weight)
+            step = max(weight // READS_PER_PIECE, FIRST_BATCH_BYTES)
             while weight > 0 and not reader.ended:
                 until += step
-                more = list(reader.read(stream, CHUNK_BYTES, until))
+                more = list(reader.read(stream, step, until))
                 batches, weight = batches + more, weight - sum(map(_weight, more))
             # Popped, so that the open stream does not keep the piece in memory.
             piece = [(batches, Report(list(map(_mark, batches)), copy.deepcopy(reader), sum(sizes)))]

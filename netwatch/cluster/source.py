@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from netwatch.cluster import flows, pieces, steps
 from netwatch.cluster.feeds import Feeds
-from netwatch.cluster.parcels import Job, Parcel, close_streams, content_of
+from netwatch.cluster.parcels import Job, Parcel, content_of, drop_kept
 from netwatch.cluster.session import Session, Task, connect
 from netwatch.cluster.slicing import Slice, slices
 from netwatch.compiling import source_fingerprint
@@ -94,7 +94,7 @@ def on_cluster(
     files.folder = Path.cwd()
     job = Job(uuid.uuid4().hex, files.folder, piece_bytes, limits or TrackerLimits(), new_secret())
     sizes = {files.folder / path: files.size_of(path) for path in files.paths}
-    with connect(address, check=(_unfit, _fingerprint(), sizes), farewell=(close_streams, job)) as session:
+    with connect(address, check=(_unfit, _fingerprint(), sizes), farewell=(drop_kept, job)) as session:
         yield ClusterFiles(files, session, job)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netwatch.cluster.parcels import Job, Parcel
+from netwatch.cluster.parcels import Job, Parcel, keep, take_kept
 from netwatch.sources.exports.hint import ExportHint
 from netwatch.sources.merging import latest_times, merge_parts
 from netwatch.traffic.connections.tracker import Observations, Tracker
@@ -70,7 +70,8 @@ def draft(job: Job, *cuts: Parcel) -> Parcel:
 
 def track(job: Job, before: Parcel | None, drafts: Parcel) -> Parcel:
     """The content is what the next slice starts from, and the summary is this one's observations."""
-    decoder, tracker, hint = Decoder(job.secret), Tracker(job.limits), ExportHint()
+    decoder, hint = Decoder(job.secret), ExportHint()
+    tracker = (before and take_kept(job, Tracker)) or Tracker(job.limits)  # fresh memory is slow
     if before:
         handover, hint = before.content[0], copy.deepcopy(before.content[1])
         decoder.restore(handover.decoder)
@@ -81,4 +82,6 @@ def track(job: Job, before: Parcel | None, drafts: Parcel) -> Parcel:
         for packets in decoder.complete(each):
             observations += tracker.track(packets)
     observations.append(tracker.drain())
-    return Parcel((Handover(decoder.save(), tracker.save()), hint), observations)
+    handover = Handover(decoder.save(), tracker.save())
+    keep(job, Tracker, tracker)
+    return Parcel((handover, hint), observations)

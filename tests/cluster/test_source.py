@@ -5,14 +5,15 @@ import struct
 from pathlib import Path
 
 import pytest
+from distributed import Client
 
-from netwatch.cluster.source import on_cluster
+from netwatch.cluster.source import SLICES_PER_CHECKPOINT, on_cluster
 from netwatch.errors import InputError
 from netwatch.sources.files import InputFiles
 from netwatch.sources.streams import zstd
 from netwatch.traffic.connections.table import TrackerLimits
 from tests.cluster.archives import SECOND, compare, parts, pcap, pcapng, traffic
-from tests.support import datagram, expected_captures
+from tests.support import SMALL, datagram, expected_captures
 
 PIECE = 300_000
 PACKINGS = [bytes, gzip.compress, zstd.compress, lambda content: lzma.compress(content, preset=0)]
@@ -115,3 +116,16 @@ def test_flow_exports_are_read_or_hinted_at(cluster, tmp_path):
 
 def test_the_public_captures_as_one_archive(cluster, data):
     assert compare(cluster, list(expected_captures(data / "captures")), 2 * PIECE)["totals"]["packets"] > 10_000
+
+
+def test_neither_what_is_read_ahead_nor_what_a_loss_would_redo_grows_with_the_archive(cluster, tmp_path):
+    def on_hand(dask_scheduler):
+        tasks = [(task.prefix.name, task.state) for task in dask_scheduler.tasks.values()]
+        return sum(name == "track" for name, _ in tasks), tasks.count(("read_range", "memory"))
+
+    files = InputFiles(write(tmp_path, [pcap(traffic())]))
+    with Client(cluster.address) as client, on_cluster(files, cluster.address, SMALL, PIECE // 3) as source:
+        steps, pieces = zip(*(client.run_on_scheduler(on_hand) for _ in source.batches()), strict=True)
+    assert len(steps) > 4 * SLICES_PER_CHECKPOINT
+    assert 1 < max(steps) <= 2 * SLICES_PER_CHECKPOINT
+    assert 1 < max(pieces) <= 15

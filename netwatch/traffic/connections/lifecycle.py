@@ -61,6 +61,15 @@ def hasten_close(table: Table, slot: int, now: int) -> None:
 
 
 @inner
+def gives_way(table: Table, slot: int, is_reused: bool, now: int) -> bool:
+    """Whether another connection takes over its ports. It is then left to end at its next review."""
+    entry = table.entries[slot]
+    if is_reused or has_timed_out(table, slot, now):
+        entry.key = EMPTY
+    return entry.key == EMPTY
+
+
+@inner
 def has_timed_out(table: Table, slot: int, now: int) -> bool:
     entry, settings = table.entries[slot], table.settings[0]
     silence = now - entry.last_clock

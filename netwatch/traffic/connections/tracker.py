@@ -165,7 +165,7 @@ def count_in_second(table: Table, out: Output, packet: Record) -> None:
 def follow_packet(table: Table, out: Output, packet: Record, moment: int, data: Array) -> None:
     now = table.clock[0].now
     cell = table.cells[locate(table.cells, packet.connection_key)]
-    if cell.key == EMPTY or supersedes(table, cell.value, packet, moment):
+    if cell.key == EMPTY or packet_supersedes(table, cell.value, packet, moment):
         cell.key, cell.value = packet.connection_key, lifecycle.open_connection(table, packet, now)
     slot, entry = cell.value, table.entries[cell.value]
     sender = sender_side(entry, packet)
@@ -183,11 +183,8 @@ def follow_packet(table: Table, out: Output, packet: Record, moment: int, data: 
 
 
 @inner
-def supersedes(table: Table, slot: int, packet: Record, moment: int) -> bool:
-    """If the packet begins another connection between the same ports, leave the old one to end at its next review."""
+def packet_supersedes(table: Table, slot: int, packet: Record, moment: int) -> bool:
     entry = table.entries[slot]
     side = table.sides[2 * slot + sender_side(entry, packet)]
     reused = packet.protocol == TCP and tcp.starts_anew(entry, side, packet, moment)
-    if reused or lifecycle.has_timed_out(table, slot, table.clock[0].now):
-        entry.key = EMPTY
-    return entry.key == EMPTY
+    return lifecycle.gives_way(table, slot, reused, table.clock[0].now)
