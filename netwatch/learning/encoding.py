@@ -35,13 +35,15 @@ class Encoder:
         self._is_categorical = {each.column: each.kind == "category" for each in inputs}  # the columns that are read
         if not self._is_categorical.keys() <= set(features):
             raise ValueError("an input reads a column that is not a feature")
+        if not inputs or any(self._is_categorical[each.column] != (each.kind == "category") for each in inputs):
+            raise ValueError("there is no input, or a column is read both as numbers and as names")
         places = {column: place for place, column in enumerate(self._is_categorical)}
         self._sources = np.array([places[each.column] for each in inputs])
         self._kinds = np.array([KINDS.index(each.kind) for each in inputs])
-        self._centres = np.array([float(each.centre) for each in inputs], np.float32)
-        self._gains = np.array([float(each.gain) for each in inputs], np.float32)
-        if not np.isfinite([self._centres, self._gains]).all():
+        if not all(abs(scale) <= float(_LARGEST) for each in inputs for scale in (each.centre, each.gain)):
             raise ValueError("a scale is not finite")
+        self._centres = np.array([each.centre for each in inputs], np.float32)
+        self._gains = np.array([each.gain for each in inputs], np.float32)
 
     @classmethod
     def fit(cls, table: Table) -> Self:

@@ -20,6 +20,7 @@ from netwatch.learning.tiles import from_tiles
 
 KIND = "classifier"
 METHODS = {"ensemble": ("elm", "mlp"), "elm-ga": ("elm",), "ga-mlp": ("mlp",)}  # the networks of each
+_LARGEST_USUAL = 1e30
 
 Progress: TypeAlias = Callable[[str, int, int, float], None]  # stage, steps done, steps in all, best cost so far
 
@@ -39,8 +40,13 @@ class Ensemble:
     drift_scorer: Novelty | None = None  # for all rows, where the novelty score is for some only
 
     def __post_init__(self) -> None:
-        if len(self.classes) < 2 or not all(isinstance(name, str) for name in self.classes + self.features):
-            raise ValueError("the classes and features are not names")
+        names = [*self.classes, *self.features, *(each.category for each in self.encoder.inputs)]
+        "".join(names).encode()  # raises unless all are text that can be written
+        if not 2 <= len(self.classes) == len(set(self.classes)):
+            raise ValueError("it needs two or more classes, all different")
+        usual = self.about.get("usual", {})  # by feature, to explain verdicts
+        if not isinstance(usual, dict) or any(abs(value) > _LARGEST_USUAL for value in usual.values()):
+            raise ValueError("the usual values are not numbers")
         shapes = {(network.inputs, len(network.output)) for network in self.networks.values()}
         if tuple(self.networks) not in METHODS.values() or shapes != {(len(self.encoder.inputs), len(self.classes))}:
             raise ValueError("the networks do not fit the inputs and classes")

@@ -44,6 +44,7 @@ def work(target, first, deadline, tally):
     resource.setrlimit(resource.RLIMIT_AS, (MOST_ADDRESS_SPACE, MOST_ADDRESS_SPACE))
     faulthandler.enable()
     faulthandler.register(signal.SIGALRM, chain=True)
+    own_first = first + tally.cases.value
     while time.monotonic() < deadline:
         number = first + tally.cases.value
         tally.cases.value += 1
@@ -60,7 +61,10 @@ def work(target, first, deadline, tally):
             place = traceback.extract_tb(error.__traceback__)[-1]
             tally.found(target, number, f"{place.filename}:{place.lineno}: {error!r:.300}")
         if (resident := resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024) > MOST_RESIDENT_BYTES:
-            tally.found(target, number, f"took {resident >> 20} MiB")
+            if number == own_first:
+                tally.found(target, number, f"took {resident >> 20} MiB")
+            else:  # the peak may be from compiling, so a new child tries this case again
+                tally.cases.value -= 1
             return
 
 

@@ -117,6 +117,15 @@ def test_training_again_writes_the_same_file(path):
         lambda header, arrays: header["policy"].update(threshold="high"),
         lambda header, arrays: header["policy"]["calibration"].pop(),
         lambda header, arrays: header.update(about=3),
+        lambda header, arrays: header.update(about={"usual": []}),
+        lambda header, arrays: header.update(about={"usual": {"count": "many"}}),
+        lambda header, arrays: header.update(classes=["normal"] * len(header["classes"])),
+        lambda header, arrays: header.update(classes=["\ud800", *header["classes"][1:]]),
+        lambda header, arrays: header["inputs"][0].update(category=[]),
+        lambda header, arrays: header["inputs"][0].update(gain=1e300),
+        lambda header, arrays: arrays.update(
+            {"elm.hidden": arrays["elm.hidden"][[0] * 70_000], "elm.output": arrays["elm.output"][:, [0] * 70_001]}
+        ),
     ],
 )
 def test_an_inconsistent_model_is_refused(path, damage):

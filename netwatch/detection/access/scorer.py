@@ -16,6 +16,7 @@ from netwatch.learning.online import Guard, OnlineMlp, Rates
 MOST_ATTRIBUTES = 64
 KIND, STATE_VERSION = "access", 1
 GUARD = Guard(stiffness=300.0, share=0.3, most_rows=1000.0)  # labels are noisy, and the first guess is good
+_LARGEST_LEARNED, _MOST_ROWS = 1e6, 2**62  # far beyond any real state; within them nothing overflows
 _CHUNK_ROWS = 4096  # bounds the memory that the network's inputs take
 
 
@@ -104,6 +105,8 @@ class AccessScorer:
             raise ValueError("an entry without requests")
         if any((each < 0).any() for each in amounts) or any((each > 1).any() for each in shares):
             raise ValueError("out of range")
+        if scorer.rows_learned > _MOST_ROWS:
+            raise ValueError("too many rows")
         return scorer
 
     def _arrays(self) -> dict[str, Array]:
@@ -111,7 +114,10 @@ class AccessScorer:
 
 
 def _checked(stored: Array, like: Array) -> Array:
-    columns = [stored[name] for name in stored.dtype.names] if stored.dtype.names else [stored]
-    if (stored.dtype, stored.shape) != (like.dtype, like.shape) or not all(np.isfinite(each).all() for each in columns):
+    if (stored.dtype, stored.shape) != (like.dtype, like.shape):
         raise ValueError("not the array that was saved")
+    for name in stored.dtype.names or [""]:
+        column, largest = stored[name] if name else stored, _LARGEST_LEARNED ** (1 + (name == "surprise"))
+        if column.dtype.kind == "f" and not (np.abs(column) <= largest).all():
+            raise ValueError("out of range")
     return stored

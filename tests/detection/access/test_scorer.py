@@ -102,6 +102,9 @@ def test_the_number_of_attributes_is_limited(count):
         (lambda _, arrays: arrays["learned"].fill(-1), "damaged"),
         (lambda _, arrays: arrays["entries"]["lately"].fill(2), "damaged"),
         (lambda _, arrays: arrays["entries"]["granted"].fill(0), "damaged"),
+        (lambda _, arrays: arrays["hidden"].fill(1e308), "damaged"),
+        (lambda _, arrays: arrays["trust"]["usual"].fill(-1e308), "damaged"),
+        (lambda _, arrays: arrays["learned"].fill(2**63 - 1), "damaged"),
     ],
 )
 def test_damaged_state_is_refused(damage, message, tmp_path):
