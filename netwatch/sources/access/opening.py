@@ -9,22 +9,23 @@ from netwatch.errors import InputError
 from netwatch.sources.access.columns import Columns
 from netwatch.sources.access.lines import RequestLines
 from netwatch.sources.streams import open_stream
-from netwatch.sources.tables.opening import PARQUET_MAGIC, read_parquet
+from netwatch.sources.tables.opening import PARQUET_MAGIC, read_sheet
 from netwatch.sources.tables.sheet import Sheet
 
 PIECE_BYTES = 1 << 18
 PARQUET_ROWS = 1 << 12
+LINE_WEIGHT = 4  # in records: a request is slow to learn, but real ones can pack into less than a byte
 
 
 def read_requests(path: Path, columns: Columns) -> Iterator[Requests]:
     with open_stream(path) as stream:
         head = stream.peek(len(PARQUET_MAGIC))
-        pieces = chain([head], stream.arrivals(PIECE_BYTES))
         if head == PARQUET_MAGIC:
-            yield from _of_sheet(read_parquet(stream.name, b"".join(pieces)), columns)
+            yield from _of_sheet(read_sheet(stream), columns)
             return
         lines = RequestLines(stream.name, columns)
-        for piece in pieces:
+        for piece in chain([head], stream.arrivals(PIECE_BYTES)):
+            stream.guard.count_records(LINE_WEIGHT * max(piece.count(b"\n"), piece.count(b"\r")))
             yield from lines.add(piece)
         if stream.fault:
             raise InputError(f"{stream.name}: {stream.fault}")

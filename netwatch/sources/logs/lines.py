@@ -28,6 +28,7 @@ class LineReader:
         self.layout: Layout | None = None
         # Lines since the last row that are no rows: bad if another row follows, otherwise a trailer or a title.
         self.strays: list[tuple[int, str]] = []
+        self.other_lines = 0  # all so far that were no rows
         self._scratch = np.empty(0, np.int64)
 
     def read(self, data: Array, size: int, line: int) -> tuple[Array, int, int]:
@@ -63,6 +64,7 @@ class LineReader:
         return cells
 
     def _read_other_line(self, line: str, number: int) -> None:
+        self.other_lines += 1
         try:
             layout = layout_of(line)
         except NearMissError as error:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from datetime import tzinfo
 
 from netwatch.errors import InputError, UnknownFormatError
+from netwatch.sources.bombs import SLOW_RECORD
 from netwatch.sources.logs.converter import Converter
 from netwatch.sources.logs.faults import quoted
 from netwatch.sources.logs.layout import Layout
@@ -42,7 +43,11 @@ class _Log:
 
     def batches(self) -> Iterator[FlowBatch]:
         while (lines := whole_lines(self._text, self._chunk_bytes, self._origin))[1]:
+            others = self._reader.other_lines
             flows, used, line = self._reader.read(*lines, self._line)
+            self._origin.guard.count_records(
+                line - self._line + (SLOW_RECORD - 1) * (self._reader.other_lines - others)
+            )
             if not used:
                 raise self._too_long()
             self._advance(used, line)

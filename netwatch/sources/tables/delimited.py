@@ -13,11 +13,11 @@ import pyarrow.csv
 
 from netwatch.errors import InputError
 from netwatch.sources.tables import kdd
-from netwatch.sources.tables.sheet import Cells, Sheet, assemble
+from netwatch.sources.tables.sheet import Cells, Sheet, assemble, check_width
 from netwatch.wording import counted
 
 SEPARATORS = "\t;|,"  # on a tie the comma loses: it may be the decimal mark
-SAMPLE_RECORDS = 64
+SAMPLE_RECORDS, MOST_SEARCHED = 64, 10_000
 BLOCK_BYTES = 1 << 22
 _NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -31,6 +31,7 @@ def read_delimited(name: str, data: bytes) -> Sheet:
         raise InputError(f"{name}, line {line}: is not UTF-8 text; a table must be CSV in UTF-8, or Parquet") from error
     separator, width = _separator_and_width(name, data)
     line, first = _below_titles(_sample(name, data, separator), width)
+    check_width(name, len(first))
     header = _header(f"{name}, line {line}", first)
     start = sum(len(text.encode()) for text in islice(_lines(data), line - 1))
     skipped = int(header is first)
@@ -88,7 +89,8 @@ def _filled(cells: list[str]) -> int:
 
 def _sample(name: str, data: bytes, separator: str) -> list[tuple[int, list[str]]]:
     """The first records that have more than one value."""
-    top = islice((each for each in _records(name, data, separator) if _filled(each[1])), SAMPLE_RECORDS)
+    searched = islice(_records(name, data, separator), MOST_SEARCHED)
+    top = islice((each for each in searched if _filled(each[1])), SAMPLE_RECORDS)
     return [(line, cells) for line, cells in top if _filled(cells) > 1]
 
 

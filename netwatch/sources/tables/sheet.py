@@ -16,6 +16,7 @@ from netwatch.errors import InputError
 
 log = logging.getLogger(__name__)
 
+MOST_COLUMNS = 10_000
 MOST_LISTED = 8
 LONGEST_QUOTE = 40
 UNLABELLED = r"|-+|\?|n/?a|#n/a|<na>|nan|null"
@@ -71,6 +72,11 @@ class Sheet:
         if column_name(name) not in self.columns:
             raise InputError(f"{self.name}: has no column {quoted(name)}; it has {listed(self.columns, most=100)}")
         return column_name(name)
+
+
+def check_width(name: str, columns: int) -> None:
+    if columns > MOST_COLUMNS:
+        raise InputError(f"{name}: has {columns:,} columns; a table may have {MOST_COLUMNS:,}")
 
 
 def assemble(name: str, header: list[str], columns: list[Cells], locate: Callable[[int], str]) -> Sheet:
