@@ -104,8 +104,8 @@ class Session:
             raise InputError(f"the cluster at {self._address} has no worker{' left' * bool(self._checked)}")
         if new := sorted(workers - self._checked):
             for worker, reason in self._client.run(*self._check, workers=new, on_error="return").items():
-                if isinstance(reason, ImportError | AttributeError | TypeError):
-                    reason = f"lacks this version of netwatch ({reason})"
+                if isinstance(reason, Exception) and not isinstance(reason, OSError):  # that one has just left
+                    reason = f"lacks this version of netwatch ({_in_a_line(reason)})"
                 if isinstance(reason, str):
                     raise InputError(f"the worker at {worker} {reason}")
             self._checked |= workers

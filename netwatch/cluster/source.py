@@ -88,9 +88,8 @@ def on_cluster(
     """`address` is a scheduler's, or "local". The limits must be those of the pipeline."""
     if files.size is None:
         odd = next(path for path in files.paths if path == STANDARD_INPUT or not path.is_file())
-        raise InputError(
-            f"a cluster reads only files, and {'standard input' if odd == STANDARD_INPUT else odd} is none"
-        )
+        what = "standard input" if odd == STANDARD_INPUT else odd
+        raise InputError(f"a cluster reads only files and folders, and {what} is neither")
     files.folder = Path.cwd()
     job = Job(uuid.uuid4().hex, files.folder, piece_bytes, limits or TrackerLimits(), new_secret())
     sizes = {files.folder / path: files.size_of(path) for path in files.paths}

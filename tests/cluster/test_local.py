@@ -45,7 +45,8 @@ def is_alive(process):
 
 def test_standard_input_is_refused():
     run = netwatch("analyze", "-", "--cluster", "local", stdin=SAMPLE.read_bytes()[:1000])
-    assert (run.status, run.err) == (1, "netwatch: error: a cluster reads only files, and standard input is none\n")
+    assert run.status == 1
+    assert run.err == "netwatch: error: a cluster reads only files and folders, and standard input is neither\n"
 
 
 def test_without_dask_only_the_cluster_is_missing():

@@ -1,5 +1,7 @@
 import gzip
 import socket
+import sys
+import types
 from pathlib import Path
 
 import pytest
@@ -66,6 +68,15 @@ def test_a_port_without_a_scheduler_is_an_error(monkeypatch, is_listening):
 def test_workers_with_other_code_are_refused(cluster, monkeypatch):
     monkeypatch.setattr(source, "WORKERS_CODE", ("units.py",))
     with pytest.raises(InputError, match="has another version of netwatch"):
+        on_cluster(InputFiles([SAMPLE]), cluster.address).__enter__()
+
+
+def test_workers_that_cannot_import_the_code_are_refused(cluster, monkeypatch):
+    module = types.ModuleType("only_in_the_client")
+    exec("def check(*arguments): pass", vars(module))
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    monkeypatch.setattr(source, "_unfit", module.check)
+    with pytest.raises(InputError, match=r"lacks this version of netwatch .*only_in_the_client"):
         on_cluster(InputFiles([SAMPLE]), cluster.address).__enter__()
 
 
