@@ -11,7 +11,13 @@ from msgspec import Meta, field
 from msgspec.structs import replace
 
 from netwatch.errors import InputError
-from netwatch.units import HIGHEST_SAMPLING_RATE
+from netwatch.units import (
+    HIGHEST_SAMPLING_RATE,
+    LARGEST_BUFFER_MEGABYTES,
+    LONGEST_PROBE_INTERVAL_SECONDS,
+    LONGEST_PROBE_TIMEOUT_SECONDS,
+    SHORTEST_PROBE_SECONDS,
+)
 from netwatch.wording import parse_rate
 from netwatch.yaml_files import Strict, read_yaml, validated
 
@@ -59,7 +65,7 @@ class Capture(Strict, frozen=True):
     interfaces: tuple[str, ...] = ()
     filter: str = ""
     promiscuous: bool = True
-    buffer_megabytes: Annotated[int, Meta(ge=1, le=4095)] = 64
+    buffer_megabytes: Annotated[int, Meta(ge=1, le=LARGEST_BUFFER_MEGABYTES)] = 64
     capacity: Rate | None = None
 
 
@@ -78,8 +84,8 @@ class Flows(Strict, frozen=True):
 
 class Probes(Strict, frozen=True):
     targets: tuple[str, ...] = ()
-    interval_seconds: Annotated[float, Meta(ge=0.01, le=3600)] = 1
-    timeout_seconds: Annotated[float, Meta(ge=0.01, le=30)] = 2
+    interval_seconds: Annotated[float, Meta(ge=SHORTEST_PROBE_SECONDS, le=LONGEST_PROBE_INTERVAL_SECONDS)] = 1
+    timeout_seconds: Annotated[float, Meta(ge=SHORTEST_PROBE_SECONDS, le=LONGEST_PROBE_TIMEOUT_SECONDS)] = 2
 
 
 class Detection(Strict, frozen=True):

@@ -1,4 +1,4 @@
-"""Times and durations are integer nanoseconds. Also the ranges that every reader keeps to."""
+"""Times and durations are integer nanoseconds. Also the ranges that options, configuration and sources all keep to."""
 
 MILLISECOND = 10**6
 SECOND = 10**9
@@ -7,3 +7,5 @@ HOUR = 60 * MINUTE
 
 LATEST_TIME = 4_291_747_200 * SECOND - 1  # the end of 2105
 HIGHEST_SAMPLING_RATE = 1 << 24
+LARGEST_BUFFER_MEGABYTES = 4095
+SHORTEST_PROBE_SECONDS, LONGEST_PROBE_INTERVAL_SECONDS, LONGEST_PROBE_TIMEOUT_SECONDS = 0.01, 3600, 30

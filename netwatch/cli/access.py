@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.features import require_csv
-from netwatch.cli.tables import refuse_to_replace, show
+from netwatch.cli.writing import refuse_to_replace, require_csv, show
 
 MOST_LISTED = 1000
 _MANY = "With commas between, or repeated."

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, reading_options, watching
-from netwatch.cli.tables import refuse_to_replace
+from netwatch.cli.writing import refuse_to_replace
 from netwatch.wording import parse_rate
 
 if TYPE_CHECKING:
@@ -60,11 +60,13 @@ def analyze(
     from netwatch.sources.files import InputFiles
 
     inputs = InputFiles(files)
-    outputs = {name: path for name, path in (("report", report), ("metrics", metrics), ("eve", eve)) if path}
+    named = {"report": report, "metrics": metrics, "eve": eve}
+    outputs = {name: path for name, path in named.items() if path}
     for name, path in outputs.items():
         refuse_to_replace(path, *inputs.paths, *filter(None, [model, rules, health_model]), option=f"--{name}")
     if len({*outputs.values(), *[STANDARD_OUTPUT] * as_json}) < len(outputs) + as_json:
-        raise typer.BadParameter("--json, --report, --metrics and --eve each need an output of their own")
+        *others, last = (f"--{name}" for name in ("json", *named))
+        raise typer.BadParameter(f"{', '.join(others)} and {last} each need an output of their own")
     with contextlib.ExitStack() as stack:
         # Opened first, so that a wrong path does not cost a long analysis.
         finishing = {name: stack.enter_context(contextlib.ExitStack()) for name in outputs}

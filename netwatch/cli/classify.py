@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.features import require_csv
-from netwatch.cli.tables import TableFile, refuse_to_replace
+from netwatch.cli.reading import TableFile
+from netwatch.cli.writing import refuse_to_replace, require_csv
 
 
 def classify(

@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.tables import TableFile, refuse_to_replace, show
+from netwatch.cli.reading import TableFile
+from netwatch.cli.writing import refuse_to_replace, show
 
 log = logging.getLogger(__name__)
 

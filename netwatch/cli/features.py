@@ -7,15 +7,9 @@ from typing import Annotated
 import typer
 
 from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, reading_options, watching
-from netwatch.cli.tables import refuse_to_replace
+from netwatch.cli.writing import CSV_SUFFIXES, refuse_to_replace
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
-CSV_SUFFIXES = (".csv", ".txt", "")
-
-
-def require_csv(output: Path) -> None:
-    if output.suffix.lower() not in CSV_SUFFIXES:
-        raise typer.BadParameter(f"{output.name} does not end in .csv", param_hint="--output")
 
 
 def features(

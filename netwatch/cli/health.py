@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.features import require_csv
-from netwatch.cli.tables import refuse_to_replace
+from netwatch.cli.writing import refuse_to_replace, require_csv
 
 LONGEST_HORIZON = 100_000
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from netwatch.cli.tables import refuse_to_replace, show, writable_model_path
+from netwatch.cli.writing import refuse_to_replace, show, writable_model_path
 
 log = logging.getLogger(__name__)
 

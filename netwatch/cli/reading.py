@@ -1,4 +1,4 @@
-"""What the commands that read traffic share."""
+"""What the commands that read traffic or tables share."""
 
 import contextlib
 import logging
@@ -22,6 +22,13 @@ Files = Annotated[
     typer.Argument(
         metavar="FILE...",
         help="Captures or flow logs, plain or compressed with gzip, xz or zstd; folders of them; - for standard input.",
+    ),
+]
+TableFile = Annotated[
+    Path,
+    typer.Argument(
+        metavar="TABLE",
+        help="CSV, Parquet or a KDD file, plain or compressed with gzip, xz or zstd; - for standard input.",
     ),
 ]
 FlowExports = Annotated[

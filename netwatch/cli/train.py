@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from netwatch.cli.tables import TableFile, refuse_to_replace, show, writable_model_path
+from netwatch.cli.reading import TableFile
+from netwatch.cli.writing import refuse_to_replace, show, writable_model_path
 
 if TYPE_CHECKING:
     from netwatch.sources.tables.reader import Labelled

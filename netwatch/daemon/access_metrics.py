@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from prometheus_client.core import HistogramMetricFamily, Metric
+from prometheus_client.core import Metric
 
 from netwatch.daemon.access import BOUNDS, AccessWatch
-from netwatch.outputs.metric_families import counter, gauge
+from netwatch.outputs.metric_families import counter, gauge, histogram
 
-_BUCKETS = (*map(str, BOUNDS), "+Inf")
 _LABELS = ("granted", "denied", "unlabelled")
 _MEASURES = {
     "mae": "Mean absolute error of the legitimacy since the start.",
@@ -32,8 +31,5 @@ def access_metrics(watches: Sequence[AccessWatch]) -> Iterator[Metric]:
     taught = {log: view for log, view in views.items() if learned[log]}  # or the scores would say nothing
     low = {log: view.low_granted for log, view in taught.items()}
     yield from counter("access_low_legitimacy_granted", "Requests granted at a low legitimacy.", low, "log")
-    family = HistogramMetricFamily("netwatch_access_legitimacy", "Requests by their legitimacy.", labels=["log"])
-    for log, view in taught.items():
-        family.add_metric([log], list(zip(_BUCKETS, view.counts.cumsum().tolist(), strict=True)), view.legitimacy_sum)
-    if taught:
-        yield family
+    scores = {(log,): (view.counts, view.legitimacy_sum) for log, view in taught.items()}
+    yield from histogram("access_legitimacy", "Requests by their legitimacy.", BOUNDS, scores, "log")

@@ -1,18 +1,16 @@
 """The daemon's metrics of health: the whole, the traffic, each target, and the forecast."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-from prometheus_client.core import HistogramMetricFamily, Metric
+from prometheus_client.core import Metric
 
-from netwatch.daemon.histogram import BOUNDS, Histogram
+from netwatch.daemon.histogram import BOUNDS
 from netwatch.daemon.sensor import View
 from netwatch.daemon.situation import Situation, SituationView
 from netwatch.health.recent import TrafficHealth
-from netwatch.outputs.metric_families import counter, gauge
+from netwatch.outputs.metric_families import counter, gauge, histogram
 from netwatch.outputs.prometheus import health_metrics
 
-_BUCKETS = (*map(str, BOUNDS), "+Inf")
 _FORECAST_NAMES = {
     "score": "score",
     "round_trip": "rtt_seconds",
@@ -31,7 +29,9 @@ def situation_metrics(situation: Situation, views: Sequence[View]) -> Iterator[M
     yield from gauge("traffic_score", "The health of the captured traffic alone.", traffic.rating.score)
     for view in views[:1]:
         yield from gauge("capacity_bytes_per_second", "The link's capacity.", view.capacity and view.capacity / 8)
-        yield from _histograms("traffic_rtt_seconds", "Round trips of TCP handshakes and data.", {(): view.round_trips})
+        yield from histogram(
+            "traffic_rtt_seconds", "Round trips of TCP handshakes and data.", BOUNDS, {(): view.round_trips}
+        )
     yield from _targets(situation, now)
     yield from _forecasts(situation, now)
 
@@ -60,8 +60,8 @@ def _targets(situation: Situation, now: SituationView) -> Iterator[Metric]:
         )
     }
     yield from counter("probes", "Probes, by what came of them.", probes, "target", "outcome")
-    histograms = {(name,): histogram for name, histogram in now.round_trips.items()}
-    yield from _histograms("probe_rtt_seconds", "Round trips of probes.", histograms, "target")
+    histograms = {(name,): each for name, each in now.round_trips.items()}
+    yield from histogram("probe_rtt_seconds", "Round trips of probes.", BOUNDS, histograms, "target")
 
 
 def _forecasts(situation: Situation, now: SituationView) -> Iterator[Metric]:
@@ -76,11 +76,3 @@ def _forecasts(situation: Situation, now: SituationView) -> Iterator[Metric]:
     yield from gauge("forecast_relative_error_ratio", "The running error over that of no change.", errors, "quantity")
     held = {name: each.coverage for name, each in now.accuracy.items()}
     yield from gauge("forecast_coverage_ratio", "Share of outcomes that the interval held.", held, "quantity")
-
-
-def _histograms(name: str, meaning: str, each: Mapping[Any, Histogram], *labels: str) -> Iterator[Metric]:
-    family = HistogramMetricFamily(f"netwatch_{name}", meaning, labels=labels)
-    for values, (counts, seconds) in each.items():
-        family.add_metric(values, list(zip(_BUCKETS, counts.cumsum().tolist(), strict=True)), seconds)
-    if each:
-        yield family

@@ -15,9 +15,9 @@ from netwatch.daemon.health_metrics import situation_metrics
 from netwatch.daemon.sensor import Sensor, View
 from netwatch.daemon.situation import Situation
 from netwatch.detection.feedback.marks import Mark, Verdict
+from netwatch.detection.findings import FINDINGS
 from netwatch.detection.incident import SEVERITIES, Incident, gravity
 from netwatch.detection.rules import Network
-from netwatch.detection.verdicts import FINDINGS
 from netwatch.learning.decision import NORMAL
 from netwatch.outputs.metric_families import counter, gauge
 from netwatch.outputs.prometheus import incident_metrics, summed, traffic_metrics

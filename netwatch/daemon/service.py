@@ -1,4 +1,4 @@
-"""The daemon's life: start, periodic work, reloads and a clean end."""
+"""The daemon's life: its start, its supervision and a clean end."""
 
 import contextlib
 import logging
@@ -7,20 +7,20 @@ import signal
 import sys
 import threading
 import time
-from datetime import UTC, datetime
 
-from apscheduler.schedulers.background import BackgroundScheduler
 from prometheus_client import CollectorRegistry, ProcessCollector
 
 from netwatch.config import Options
 from netwatch.daemon.access import AccessWatch
 from netwatch.daemon.feedback import WatchedFeedback
 from netwatch.daemon.inputs import Inputs
+from netwatch.daemon.jobs import Jobs
 from netwatch.daemon.learned import Learned
 from netwatch.daemon.metrics import DaemonCollector, Status
 from netwatch.daemon.page import Page
+from netwatch.daemon.reloading import Reloader
 from netwatch.daemon.sensor import Sensor, is_stalled
-from netwatch.daemon.settings import load_settings
+from netwatch.daemon.settings import Settings, load_settings
 from netwatch.daemon.situation import FORECAST_STEP_SECONDS, Situation
 from netwatch.daemon.systemd import notify
 from netwatch.daemon.warming import warm_up
@@ -31,11 +31,10 @@ from netwatch.errors import InputError
 from netwatch.outputs.incidents.announcer import Announcer
 from netwatch.sources.interfaces.capture import check_capture
 from netwatch.state import SavedState, daemon_state_directory, owning
-from netwatch.wording import counted, duration
+from netwatch.wording import counted
 
 log = logging.getLogger(__name__)
 
-CLOCK_STEP_SECONDS = 2
 FLUSH_SECONDS = 2.5
 SAVE_SECONDS = 60
 ACCESS_SAVE_SECONDS = 10
@@ -43,17 +42,16 @@ ACCESS_SAVE_SECONDS = 10
 
 class Daemon:
     def __init__(self, options: Options) -> None:
-        self._options, self._config = options, options.load()
+        self._config = options.load()
         self._directory = daemon_state_directory(self._config.state_dir)
         self._saved, self._feedback = SavedState(self._directory), WatchedFeedback(self._directory)
         incidents = self._config.incidents
         self._announcer = Announcer(self._directory, incidents.retention_days, incidents.eve, incidents.alertmanagers)
         self._sensors: list[Sensor] = []
         self._watches = [AccessWatch(each, self._directory) for each in self._config.access]
-        self._scheduler = BackgroundScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None})
+        self._jobs, self._reloader = Jobs(), Reloader(options, self._config, self._use)
         self._signals: queue.SimpleQueue[int] = queue.SimpleQueue()
         self._saving, self._is_running = threading.Lock(), False
-        self._reloaded, self._reloaded_at, self._clock_steps = True, time.time(), 0
         self._judged_at = time.monotonic()
         self._page = Page(self._status, self._fault)
 
@@ -95,10 +93,11 @@ class Daemon:
         self._sensors = self._inputs.sensors(self._settings, self._publish)
         self._pass_on_feedback()
         for sensor in self._sensors:
-            sensor.intervals.usual.restore([] if sensor.of_flows else self._learned.paths)
+            sensor.link.intervals.usual.restore([] if sensor.of_flows else self._learned.paths)
         for thread in self._threads():
             thread.start()
-        self._schedule()
+        self._judged_at, forecast, maintain = time.monotonic(), self._situation.forecast, self._announcer.maintain
+        self._jobs.start({self._judge: 1, forecast: FORECAST_STEP_SECONDS, maintain: 10, self._save: SAVE_SECONDS})
         registry.register(DaemonCollector(self._status))
         self._is_running = True
         watched = [name for source in self._inputs.sources.values() for name in source.status()]
@@ -117,69 +116,36 @@ class Daemon:
     def _threads(self) -> list[Sensor | AccessWatch]:
         return [*self._sensors, *self._watches]
 
-    def _schedule(self) -> None:
-        logging.getLogger("apscheduler").setLevel(logging.ERROR)  # a skipped run of a slow job is no news
-        for job, seconds in (
-            (self._judge, 1),
-            (self._situation.forecast, FORECAST_STEP_SECONDS),
-            (self._announcer.maintain, 10),
-            (self._save, SAVE_SECONDS),
-        ):
-            self._scheduler.add_job(job, "interval", seconds=seconds)
-        self._judged_at = time.monotonic()
-        self._scheduler.start()
-
     def _supervise(self) -> None:
         """Feeds the watchdog only while every pipeline moves."""
-        offset = time.time() - time.monotonic()
         while True:
             with contextlib.suppress(queue.Empty):
                 if self._signals.get(timeout=1) != signal.SIGHUP:
                     return
-                self._reload()
+                self._reloader.reload(self._inputs.own_networks)
             self._pass_on_feedback()
             if not (all(thread.is_alive() for thread in self._threads()) and self._situation.prober.is_alive()):
                 raise InputError("a pipeline or the prober has failed, so netwatch ends")
             if not self._fault():
                 notify("WATCHDOG=1")
-            offset, before = time.time() - time.monotonic(), offset
-            if abs(offset - before) > CLOCK_STEP_SECONDS:
-                self._clock_was_set(offset - before)
+            self._jobs.follow_the_clock()
 
     def _pass_on_feedback(self) -> None:
         advice = self._feedback.refresh()
         for sensor in self._sensors:
             sensor.adviser = advice.applied_to
 
-    def _clock_was_set(self, seconds: float) -> None:
-        log.warning("the clock was set %s by %s", "forward" if seconds > 0 else "back", duration(abs(seconds)))
-        self._clock_steps += 1
-        for job in self._scheduler.get_jobs():  # they go by the wall clock
-            job.modify(next_run_time=datetime.now(UTC))
-
-    def _reload(self) -> None:
-        notify("RELOADING=1", f"MONOTONIC_USEC={time.monotonic_ns() // 1000}")
-        try:
-            config = self._options.load()
-            settings = load_settings(config, self._inputs.own_networks())
-            if not (settings.targets or self._threads()):
-                raise InputError("nothing would be left to watch, since other inputs need a restart")
-            self._situation.use(settings)
-        except Exception as error:  # whatever is wrong with the new files, the daemon must go on
-            log.error("not reloaded, so the old settings stay: %s", error)
-            self._reloaded = False
-        else:
-            self._settings, self._reloaded, self._reloaded_at = settings, True, time.time()
-            for sensor in self._sensors:
-                sensor.settings = settings
-            log.info("reloaded the rules, targets and models")
-            if config.without_reloadable() != self._config.without_reloadable():
-                log.warning("other settings have changed too, and those need a restart")
-        notify("READY=1")
+    def _use(self, settings: Settings) -> None:
+        if not (settings.targets or self._threads()):
+            raise InputError("nothing would be left to watch, since other inputs need a restart")
+        self._situation.use(settings)
+        self._settings = settings
+        for sensor in self._sensors:
+            sensor.settings = settings
 
     def _stop(self) -> None:
         notify("STOPPING=1")
-        self._scheduler.shutdown(wait=False)
+        self._jobs.stop()
         deadline = time.monotonic() + FLUSH_SECONDS
         for thread in self._threads():
             thread.stopping.set()
@@ -196,7 +162,7 @@ class Daemon:
     def _save(self) -> None:
         """What belongs to an input that is not in use is kept for its return."""
         with self._saving:
-            paths = next((each.intervals.usual.dump() for each in self._sensors if not each.of_flows), None)
+            paths = next((each.link.intervals.usual.dump() for each in self._sensors if not each.of_flows), None)
             learned = Learned(
                 self._situation.usuals() or self._learned.targets,
                 paths or self._learned.paths,
@@ -220,9 +186,9 @@ class Daemon:
             self._situation,
             self._settings.rules.home_networks,
             outputs,
-            self._reloaded,
-            self._reloaded_at,
-            self._clock_steps,
+            self._reloader.succeeded,
+            self._reloader.succeeded_at,
+            self._jobs.clock_steps,
             self._watches,
             self._feedback.advice.marks,
         )

@@ -47,35 +47,27 @@ def _r2l(episode: Episode) -> tuple[str, list[str]]:
     return "password_guessing", [sessions, failed if episode.failed_logins else "each was shaped like a failed login"]
 
 
-def _u2r(episode: Episode) -> tuple[str, list[str]]:
-    return "privilege_escalation", [
-        f"{counted(episode.connections, 'session')} to {_ports(episode)} went from guest to root"
-    ]
-
-
-def _land(episode: Episode) -> tuple[str, list[str]]:
-    return "land", [f"{counted(episode.packets, 'packet')} claimed to come from the target's own address and port"]
-
-
-def _bad_fragments(episode: Episode) -> tuple[str, list[str]]:
-    return "bad_fragments", [f"{counted(episode.connections, 'flow')} had fragments that overlap or are impossible"]
-
-
 def _unusual(episode: Episode) -> tuple[str, list[str]]:
     sent = f"{counted(episode.packets, 'packet')} in {counted(episode.connections, 'connection')} over {_took(episode)}"
     return "unusual_traffic", [f"{sent}, unlike the normal traffic that the model has learned"]
 
 
-DESCRIBERS: dict[str, Callable[[Episode], tuple[str, list[str]]]] = {
+_DESCRIBERS: dict[str, Callable[[Episode], tuple[str, list[str]]]] = {
     "probe": _probe,
     "dos": _dos,
     "r2l": _r2l,
-    "u2r": _u2r,
-    "land": _land,
-    "bad_fragments": _bad_fragments,
     "anomaly": _unusual,
     "flagged": _unusual,
 }
+
+
+def describe(episode: Episode) -> tuple[str, list[str]]:
+    """Its kind and its reasons, of which some may be empty."""
+    if not (definition := episode.finding.definition):
+        return _DESCRIBERS[episode.finding.name](episode)
+    flows, sessions = (counted(episode.connections, noun) for noun in ("flow", "session"))
+    packets, ports = counted(episode.packets, "packet"), _ports(episode)
+    return definition.kind, [definition.reason.format(packets=packets, flows=flows, sessions=sessions, ports=ports)]
 
 
 def _hosts(tally: HostTally, noun: str) -> str:

@@ -11,13 +11,14 @@ from netwatch.compiling import Array
 from netwatch.detection.attribution import moved_by
 from netwatch.detection.episode import Episode
 from netwatch.detection.evidence import EVIDENCE, REPORTED, gather_evidence
+from netwatch.detection.findings import FINDINGS, Finding
 from netwatch.detection.grouping import Grouper
 from netwatch.detection.history import History
 from netwatch.detection.incident import Findings, Incident
 from netwatch.detection.ledger import Changes, Ledger, Reports
 from netwatch.detection.reporting import report
 from netwatch.detection.rules import Rules
-from netwatch.detection.verdicts import BY_DEFINITION, FINDINGS, Finding, Judge
+from netwatch.detection.verdicts import Judge
 from netwatch.learning.ensemble import Ensemble
 
 SHIPPED_MODEL = Path(__file__).parent.parent / "models" / "detector.npz"
@@ -113,6 +114,6 @@ class Detector:
         return self._adviser(incident) if incident and self._adviser else incident
 
     def _explain(self, features: Table, finding: Finding, row: int) -> str:
-        if finding.name in BY_DEFINITION:
+        if finding.definition:
             return ""
         return moved_by(self.classifier, features, row, by_novelty=finding.name == "anomaly")

@@ -6,8 +6,8 @@ import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.detection.evidence import EVIDENCE
+from netwatch.detection.findings import NO_VERDICT, Finding
 from netwatch.detection.tally import HostTally
-from netwatch.detection.verdicts import NO_VERDICT, Finding
 from netwatch.traffic.protocols import ICMP, ICMPV6, TCP, UDP
 from netwatch.traffic.records import OUTCOMES
 

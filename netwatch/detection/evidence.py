@@ -3,11 +3,11 @@
 import numpy as np
 
 from netwatch.compiling import Array, Record, inner, kernel
-from netwatch.detection.verdicts import NO_VERDICT
+from netwatch.detection.findings import NO_VERDICT
 from netwatch.traffic import records
 from netwatch.traffic.protocols import UDP
 
-_ODD = 0x2545F4914F6CDD1D
+_HIGH_HALF_FACTOR = 0x2545F4914F6CDD1D  # folds an address into one number, and so is part of incidents' ids
 
 EVIDENCE = np.dtype(
     [
@@ -43,7 +43,7 @@ REPORTED = np.dtype(
 
 def unfolded(folded: Array, highs: Array) -> Array:
     """A row of the addresses' high halves, and one of their low ones."""
-    return np.stack([highs, folded - highs * _ODD])
+    return np.stack([highs, folded - highs * _HIGH_HALF_FACTOR])
 
 
 @kernel
@@ -68,8 +68,8 @@ def gather_evidence(connections: Array, verdicts: Array, confidences: Array, by_
         count += 1
         row.clock, row.start, row.end = connection.clock, connection.start, connection.start + connection.duration
         row.source_high, row.target_high = connection.originator_high, connection.responder_high
-        row.source = connection.originator_high * _ODD + connection.originator_low
-        row.target = connection.responder_high * _ODD + connection.responder_low
+        row.source = connection.originator_high * _HIGH_HALF_FACTOR + connection.originator_low
+        row.target = connection.responder_high * _HIGH_HALF_FACTOR + connection.responder_low
         row.port, row.protocol, row.outcome = connection.responder_port, connection.protocol, connection.outcome
         row.verdict, row.confidence, row.odd_flags = verdict, confidence, connection.odd_flags
         row.packets, row.is_new = max(packets - reported.packets, 0), not reported.at_all

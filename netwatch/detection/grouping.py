@@ -9,16 +9,16 @@ import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.detection.episode import Episode
+from netwatch.detection.findings import VERDICTS, Finding
 from netwatch.detection.history import History, leading_up
 from netwatch.detection.precedence import DOUBLINGS, room_factors
 from netwatch.detection.rules import Network, Threshold
-from netwatch.detection.verdicts import VERDICTS, Finding
 from netwatch.traffic.features import sliding
 from netwatch.units import SECOND
 
 PENDING_VERDICTS = 1 << 17
 MOST_OPEN, MOST_KEPT = 1000, 10_000
-_ODD = 0x1B873593CC9E2D51
+_END_FACTOR = 0x1B873593CC9E2D51  # folds a finding's ends into one key; an address's own factor would confuse them
 
 
 class Grouper:
@@ -88,7 +88,7 @@ class Grouper:
     def _culprits(self, rows: Array) -> Array:
         key = np.zeros(len(rows), np.int64)
         for end in self.finding.ends:
-            key = key * _ODD + rows[end]
+            key = key * _END_FACTOR + rows[end]
         return key
 
     def is_open(self, culprit: int, clock: int) -> bool:

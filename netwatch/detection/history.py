@@ -6,7 +6,7 @@ import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.detection.evidence import EVIDENCE
-from netwatch.detection.verdicts import NO_VERDICT
+from netwatch.detection.findings import NO_VERDICT
 from netwatch.units import SECOND
 
 LOOK_BACK_ROWS = 1 << 16

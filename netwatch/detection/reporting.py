@@ -1,6 +1,6 @@
 """Episodes become incidents, by the rules: how severe each is, and whether anyone wants to hear of it."""
 
-from netwatch.detection.describing import DESCRIBERS
+from netwatch.detection.describing import describe
 from netwatch.detection.episode import Episode
 from netwatch.detection.incident import MOST_SOURCES_LISTED, Incident, Source
 from netwatch.detection.pointers import display_filter, sample_of
@@ -16,7 +16,7 @@ FEWEST_CONNECTIONS_EACH, LEAST_SHARE_LISTED = 3, 0.01
 
 def report(episode: Episode, rules: Rules, is_open: bool) -> Incident | None:
     """None if it is suppressed."""
-    kind, reasons = DESCRIBERS[episode.finding.name](episode)
+    kind, reasons = describe(episode)
     sources = ranked = episode.sources.ranked()
     ports = [int(port) for each in episode.ports.values() for port in each[:2]]
     port = ports[0] if len(ports) == 1 else None

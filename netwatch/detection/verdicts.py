@@ -1,42 +1,19 @@
 """A verdict on each connection record: the networks', or one that holds by definition."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from netwatch.columns import Table, take
 from netwatch.compiling import Array
+from netwatch.detection.findings import FINDINGS, NO_VERDICT, VERDICTS
 from netwatch.detection.rules import Rules
 from netwatch.errors import InputError
 from netwatch.learning.decision import NORMAL
 from netwatch.learning.ensemble import Ensemble
 from netwatch.traffic.features.extractor import FEATURES
-from netwatch.traffic.protocols import TCP
 from netwatch.units import SECOND
 
-
-class Finding(NamedTuple):
-    """What a verdict can be. Verdicts belong together if they share the ends that are named."""
-
-    name: str
-    category: str
-    ends: tuple[str, ...]
-
-
-FINDINGS = (
-    Finding("probe", "probe", ("source",)),
-    Finding("dos", "dos", ("target",)),
-    Finding("r2l", "r2l", ("source", "target", "port")),
-    Finding("u2r", "u2r", ("source", "target")),
-    Finding("land", "dos", ("target",)),
-    Finding("bad_fragments", "dos", ("target",)),
-    Finding("anomaly", "anomaly", ("source",)),
-    Finding("flagged", "anomaly", ("source",)),
-)
-VERDICTS = {finding.name: number for number, finding in enumerate(FINDINGS)}
-NO_VERDICT = -1
 LEARNED = ("probe", "dos", "r2l", "u2r")  # classes of a model that have a finding of their own
-BY_DEFINITION = ("land", "bad_fragments", "u2r")
+DEFINITIONS = {VERDICTS[each.name]: each.definition for each in FINDINGS if each.definition}
 FEWEST_LASTING_BYTES = 10**6  # a network is full of odd, faint chatter
 FEWEST_PROBED = 4  # hosts or ports: asking one service again and again is no scan, whatever else it is
 
@@ -47,7 +24,8 @@ class Judge:
             raise InputError(f"the model needs columns that traffic does not have: {', '.join(unknown[:5])}")
         if NORMAL not in classifier.classes:
             raise InputError(f"the model has no class {NORMAL!r}, so it cannot tell what is an attack")
-        self.features = tuple(dict.fromkeys([*classifier.features, "land", "source_hosts", "source_ports"]))
+        defining = [name for each in DEFINITIONS.values() for name in each.features]
+        self.features = tuple(dict.fromkeys([*classifier.features, *defining, "source_hosts", "source_ports"]))
         self._classifier, self._rules = classifier, rules
         self._normal = classifier.classes.index(NORMAL)
         self._by_class = np.array([VERDICTS[name if name in LEARNED else "flagged"] for name in classifier.classes])
@@ -72,11 +50,7 @@ class Judge:
             novel = novelty >= self._rules.least_novelty
             verdicts[lasting[novel]], confidences[lasting[novel]] = VERDICTS["anomaly"], novelty[novel]
 
-        content = records["content"]
-        for name, certain in (
-            ("land", np.asarray(features["land"]) & (records["protocol"] == TCP)),
-            ("bad_fragments", records["wrong_fragments"] > 0),
-            ("u2r", (content["is_guest_login"] > 0) & (content["root_shell"] > 0)),
-        ):
-            verdicts[certain], confidences[certain] = VERDICTS[name], 1
+        for verdict, definition in DEFINITIONS.items():
+            certain = definition.holds(records, features)
+            verdicts[certain], confidences[certain] = verdict, 1
         return verdicts, confidences

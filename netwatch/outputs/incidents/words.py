@@ -6,9 +6,12 @@ SEVERITY_STYLES = {"high": "bold red", "medium": "bold yellow", "low": "bold"}
 ACRONYMS = ("syn", "tcp", "udp", "icmp", "ip")
 
 
+def kind_of(incident: Incident) -> str:
+    return " ".join(word.upper() if word in ACRONYMS else word for word in incident.kind.split("_"))
+
+
 def title(incident: Incident) -> str:
-    kind = " ".join(word.upper() if word in ACRONYMS else word for word in incident.kind.split("_"))
-    return f"{kind} ({incident.severity})"
+    return f"{kind_of(incident)} ({incident.severity})"
 
 
 def parties(incident: Incident) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from netwatch.detection.incident import Incident, gravity
-from netwatch.outputs.incidents.words import title
+from netwatch.outputs.incidents.words import kind_of
 
 MOST_LISTED = 1000
 
@@ -37,10 +37,6 @@ def grouped(incidents: Iterable[Incident], name: str = "kind", most: int = MOST_
     turns = sorted((rank, number) for number, each in enumerate(members.values()) for rank in range(len(each)))
     listed = Counter(number for _, number in turns[:most])
     return [Group(f"{name}-{number + 1}", each, listed[number]) for number, each in enumerate(members.values())]
-
-
-def kind_of(incident: Incident) -> str:
-    return title(incident).removesuffix(f" ({incident.severity})")
 
 
 def headline(incident: Incident) -> str:

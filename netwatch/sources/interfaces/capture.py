@@ -9,15 +9,14 @@ from netwatch.errors import InputError
 from netwatch.sources.interfaces.backlog import Backlog
 from netwatch.sources.interfaces.blocks import copy_frames
 from netwatch.sources.interfaces.devices import ANY, networks_of, true_speed
-from netwatch.sources.interfaces.ring import LARGEST_MEGABYTES
 from netwatch.sources.interfaces.tap import Settings, Tap
 from netwatch.sources.live import TICK_SECONDS, InputStatus
 from netwatch.sources.merging import merge_captures
-from netwatch.sources.probes.wall_clock import WallClock
+from netwatch.sources.wall_clock import WallClock
 from netwatch.traffic.decoding.link import LINK_ETHERNET
 from netwatch.traffic.frames import FrameBatch
 from netwatch.traffic.observer import Input, Tick
-from netwatch.units import MILLISECOND, SECOND
+from netwatch.units import LARGEST_BUFFER_MEGABYTES, MILLISECOND, SECOND
 
 TICK_INTERVAL = int(TICK_SECONDS * SECOND)
 # A pause makes batches larger and so cheaper. In this one, 10 Gbit/s fills a quarter of the buffer.
@@ -98,8 +97,8 @@ class LiveCapture:
             raise InputError("name at least one interface to capture on")
         if ANY in self._names and len(self._names) > 1:
             raise InputError(f"the interface {ANY!r} includes all others, whose packets would count twice")
-        if not 1 <= self._settings.megabytes <= LARGEST_MEGABYTES:
-            raise InputError(f"buffer_megabytes must be from 1 to {LARGEST_MEGABYTES}")
+        if not 1 <= self._settings.megabytes <= LARGEST_BUFFER_MEGABYTES:
+            raise InputError(f"buffer_megabytes must be from 1 to {LARGEST_BUFFER_MEGABYTES}")
 
     def _wait(self, deadline: int) -> None:
         """For a full block or the deadline, and in any case for the pause."""

@@ -24,7 +24,6 @@ TP_STATUS_KERNEL, TP_STATUS_USER = 0, 1
 BLOCK_BYTES = 1 << 18  # also the most that is kept of a frame
 BLOCK_MILLISECONDS = 50  # after which the kernel hands over a block that is not full
 BLOCKS_PER_BATCH = 8
-LARGEST_MEGABYTES = 4095
 
 NO_PRIVILEGE = (
     "capturing needs the capability CAP_NET_RAW: run as root, or as a systemd service with "

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from netwatch.sources.probes.stopwatch import LONGEST_WAIT, Stopwatch
 from netwatch.sources.probes.system import LIBC, LONGEST_CALL, endpoint
 from netwatch.sources.probes.tracks import Track
-from netwatch.sources.probes.wall_clock import WallClock
 from netwatch.sources.system import last_error
+from netwatch.sources.wall_clock import WallClock
 from netwatch.units import SECOND
 
 _TCP_INFO = struct.Struct("68xI28xI")  # round trip in microseconds, retransmissions

@@ -12,7 +12,7 @@ from time import monotonic_ns
 from netwatch.sources.probes.echo_socket import TOKEN_BYTES, EchoSocket
 from netwatch.sources.probes.system import LONGEST_CALL, endpoint
 from netwatch.sources.probes.tracks import Track
-from netwatch.sources.probes.wall_clock import WallClock
+from netwatch.sources.wall_clock import WallClock
 from netwatch.units import SECOND
 
 REMEMBERED = 10 * SECOND  # after its timeout, to recognise a probe's duplicates and late replies

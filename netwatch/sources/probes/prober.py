@@ -14,7 +14,7 @@ from netwatch.sources.probes.names import Names, Resolve, system_resolve
 from netwatch.sources.probes.rounds import Method, Rounds
 from netwatch.sources.probes.targets import Target
 from netwatch.sources.probes.tracks import TargetStatus, Track
-from netwatch.units import SECOND
+from netwatch.units import LONGEST_PROBE_INTERVAL_SECONDS, LONGEST_PROBE_TIMEOUT_SECONDS, SECOND, SHORTEST_PROBE_SECONDS
 
 MOST_TARGETS = 5000
 MOST_PROBES_A_SECOND = 5000
@@ -34,11 +34,8 @@ class Prober:
         timeout_seconds: float = 2.0,
         resolve: Resolve = system_resolve,
     ) -> None:
-        if not 0.01 <= interval_seconds <= 3600:
-            raise InputError(f"the probe interval must be from 0.01 to 3600 seconds, not {interval_seconds}")
-        if not 0.01 <= timeout_seconds <= 30:
-            raise InputError(f"the probe timeout must be from 0.01 to 30 seconds, not {timeout_seconds}")
-        self._interval, self._timeout = round(interval_seconds * SECOND), round(timeout_seconds * SECOND)
+        self._interval = _nanoseconds("interval", interval_seconds, LONGEST_PROBE_INTERVAL_SECONDS)
+        self._timeout = _nanoseconds("timeout", timeout_seconds, LONGEST_PROBE_TIMEOUT_SECONDS)
         self._names = Names(resolve)
         self._tracks: dict[str, Track] = {}
         self._rounds: dict[_Kind, Rounds] = {}
@@ -122,6 +119,12 @@ class Prober:
         deadline = time.monotonic() + _STOP_SECONDS
         for rounds in ending:
             rounds.join(deadline - time.monotonic())
+
+
+def _nanoseconds(what: str, seconds: float, longest: int) -> int:
+    if not SHORTEST_PROBE_SECONDS <= seconds <= longest:
+        raise InputError(f"the probe {what} must be from {SHORTEST_PROBE_SECONDS} to {longest} seconds, not {seconds}")
+    return round(seconds * SECOND)
 
 
 def _kind_of(track: Track) -> _Kind:

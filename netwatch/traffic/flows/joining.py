@@ -55,7 +55,7 @@ def settle(table: Table, out: Output, clocks: Array) -> int:
 @inner
 def join(table: Table, flow: Record, packet: Record, now: int) -> None:
     cell = table.cells[locate(table.cells, packet.connection_key)]
-    if cell.key == EMPTY or supersedes(table, cell.value, flow, packet, now):
+    if cell.key == EMPTY or flow_supersedes(table, cell.value, flow, packet, now):
         cell.key, cell.value = packet.connection_key, lifecycle.open_connection(table, packet, now)
     slot, entry = cell.value, table.entries[cell.value]
     sender = sender_side(entry, packet)
@@ -100,10 +100,8 @@ def add_counts(side: Record, flow: Record, reverse: bool, is_originator: bool) -
 
 
 @inner
-def supersedes(table: Table, slot: int, flow: Record, packet: Record, now: int) -> bool:
+def flow_supersedes(table: Table, slot: int, flow: Record, packet: Record, now: int) -> bool:
     entry = table.entries[slot]
     opened_before = table.sides[2 * slot + sender_side(entry, packet)].sent & (SENT_SYN | SENT_SYN_ACK) != 0
     reused = entry.closed and opened_before and flow.flags & SYN != 0 and now > entry.last_clock
-    if reused or lifecycle.has_timed_out(table, slot, now):
-        entry.key = EMPTY
-    return entry.key == EMPTY
+    return lifecycle.gives_way(table, slot, reused, now)

@@ -207,7 +207,7 @@ def test_a_clock_step_holds_nothing_up(cable, capture, monkeypatch, step):
     """The kernel's stamps keep the old time, as do those of the frames that are in a ring at a real step."""
     run = capture(cable.near, "lo")
     eventually(lambda: run.ticks)
-    monkeypatch.setattr("netwatch.sources.probes.wall_clock.time_ns", lambda: time.time_ns() + step)
+    monkeypatch.setattr("netwatch.sources.wall_clock.time_ns", lambda: time.time_ns() + step)
     with steady_traffic(cable):
         eventually(lambda: len(run.contents) > 100)
         eventually(lambda: abs(run.ticks[-1] - step - time.time_ns()) < HOUR / 2)

@@ -83,5 +83,5 @@ def clock(monkeypatch):
 
     for module in ("echo", "connect"):
         monkeypatch.setattr(f"netwatch.sources.probes.{module}.monotonic_ns", lambda: time.monotonic_ns() + Clock.ahead)
-    monkeypatch.setattr("netwatch.sources.probes.wall_clock.time_ns", lambda: time.time_ns() + Clock.stepped)
+    monkeypatch.setattr("netwatch.sources.wall_clock.time_ns", lambda: time.time_ns() + Clock.stepped)
     return Clock

@@ -1,22 +1,20 @@
-"""What the commands that read tables share."""
+"""What the commands share to check their outputs and print their results."""
 
 import contextlib
 import os
 import sys
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from netwatch.errors import InputError
 
-TableFile = Annotated[
-    Path,
-    typer.Argument(
-        metavar="TABLE",
-        help="CSV, Parquet or a KDD file, plain or compressed with gzip, xz or zstd; - for standard input.",
-    ),
-]
+CSV_SUFFIXES = (".csv", ".txt", "")
+
+
+def require_csv(output: Path) -> None:
+    if output.suffix.lower() not in CSV_SUFFIXES:
+        raise typer.BadParameter(f"{output.name} does not end in .csv", param_hint="--output")
 
 
 def refuse_to_replace(output: Path, *inputs: Path, option: str = "--output") -> None:
