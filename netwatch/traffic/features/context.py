@@ -4,6 +4,7 @@ Those of its sessions are taken again when it closes.
 """
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
@@ -51,10 +52,14 @@ class _RunningWindow:
 
 
 class Context:
-    """Runs only the windows that hold a `wanted` feature, and the one that finds crowds."""
+    """Works out only the `wanted` features, and the one that finds crowds."""
 
     def __init__(self, slots: int, wanted: Collection[str]) -> None:
-        windows = [window for window in WINDOWS if not window.features.keys().isdisjoint([*wanted, CROWD_FEATURE])]
+        windows = [
+            replace(window, features=features)
+            for window in WINDOWS
+            if (features := {name: each for name, each in window.features.items() if name in (*wanted, CROWD_FEATURE)})
+        ]
         self._columns = [name for window in windows for name in window.features]
         self._windows = [_RunningWindow(window, self._columns) for window in windows]
         self._secret = new_secret()

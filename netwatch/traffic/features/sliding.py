@@ -30,6 +30,8 @@ AS_IS, AS_SHARE, AS_SHARE_IF_SEVERAL, AS_WHOLE = range(4)
 HUNDREDTHS = 100
 LARGEST_RESULT = 0xFFFF
 ROWS_AHEAD = 8
+# Most windows stay far below their capacity, so the index uses only the start of its memory until it gets crowded.
+FIRST_CELLS, CELLS_PER_KEY = 1 << 10, 4
 
 ROW = np.dtype(
     [
@@ -45,7 +47,7 @@ ROW = np.dtype(
 )
 GROUP = np.dtype([("oldest", "i4"), ("newest", "i4"), ("next", "i4"), ("totals", "i4", TOTALS)])
 REPORT = np.dtype([("total", "i8"), ("form", "i8"), ("column", "i8")])
-BOUNDS = np.dtype([("count", "i8"), ("age", "i8"), ("members", "i8"), ("evicted", "i8")])
+BOUNDS = np.dtype([("count", "i8"), ("age", "i8"), ("members", "i8"), ("evicted", "i8"), ("cells", "i8")])
 
 
 class SlidingWindows(NamedTuple):
@@ -61,14 +63,15 @@ class SlidingWindows(NamedTuple):
 
 
 def new_windows(count: int, age: int, capacity: int, members: int, reports: Array) -> SlidingWindows:
+    cells = new_index(capacity * (1 + members))
     return SlidingWindows(
-        cells=new_index(capacity * (1 + members)),
+        cells=cells,
         rows=np.zeros(capacity + 1, ROW),
         groups=np.zeros(capacity + 1, GROUP),
         reports=reports,
         pools=np.zeros(2, POOL),
         by_age=np.zeros(1, QUEUE),
-        bounds=np.array([(count, age, members, 0)], BOUNDS),
+        bounds=np.array([(count, age, members, 0, min(FIRST_CELLS, len(cells)))], BOUNDS),
         secret=new_secret(),
     )
 
@@ -78,7 +81,24 @@ def slide(
 ) -> None:
     """Take the rows in order, and report on each one's group. `values`, `members` and `results` have a column a row."""
     keys = np.empty((len(modes), 1 + len(members)), np.int64)
-    slide_rows(windows, modes, clocks, groups, values, members, keys, results)
+    bounds, done = windows.bounds[0], 0
+    while True:
+        in_use = windows._replace(cells=windows.cells[: bounds["cells"]])
+        is_whole = len(in_use.cells) == len(windows.cells)
+        most_rows = len(windows.rows) if is_whole else len(in_use.cells) // (CELLS_PER_KEY * keys.shape[1])
+        done = slide_rows(in_use, modes, clocks, groups, values, members, keys, results, done, most_rows)
+        if done == len(modes):
+            return
+        filled = in_use.cells[in_use.cells["key"] != EMPTY]
+        in_use.cells[:] = 0
+        bounds["cells"] *= 2
+        refill(windows.cells[: bounds["cells"]], filled)
+
+
+@kernel
+def refill(cells: Array, filled: Array) -> None:
+    for cell in filled:
+        cells[locate(cells, cell.key)] = cell
 
 
 @kernel
@@ -91,13 +111,18 @@ def slide_rows(
     members: Array,
     keys: Array,
     results: Array,
-) -> None:
+    first: int,
+    most_rows: int,
+) -> int:
+    """From row `first`, until the windows hold `most_rows`. Returns where it stopped."""
     secret = windows.secret[0]
-    for number in range(len(modes)):
+    for number in range(first, len(modes)):
         keys[number, 0] = key = hash_pair(secret, groups[number], 0)
         for member in range(len(members)):
             keys[number, 1 + member] = hash_pair(secret, key + member, members[member, number])
-    for number in range(len(modes)):
+    for number in range(first, len(modes)):
+        if windows.by_age[0].length == most_rows:
+            return number
         look_ahead(windows, modes, keys, number)
         mode, clock = modes[number], clocks[number]
         if mode == SKIP:
@@ -111,6 +136,7 @@ def slide_rows(
         else:
             group.totals[SPAN] = max(clock - windows.rows[group.oldest].clock, 0) // (SECOND // HUNDREDTHS)
         report(windows.reports, group, results, number)
+    return len(modes)
 
 
 @inner
