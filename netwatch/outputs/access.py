@@ -9,13 +9,13 @@ from netwatch.compiling import Array
 from netwatch.detection.access.quality import DECIMALS
 from netwatch.detection.access.reviewing import SETTLING_ROWS, Requests, Review, Tally
 from netwatch.detection.access.suspects import Suspect
-from netwatch.outputs.plain_text import printable, spreadsheet_text
+from netwatch.outputs.plain_text import HARMLESS_CELL, csv_cell, printable
 from netwatch.wording import counted
 
 SCORE_COLUMN = "legitimacy"
 TOO_GOOD_AUC = 0.9995
 LONGEST_SHOWN = 400  # characters of a line for people
-_HARMLESS = re.compile(r"\w[\w :./+@-]*", re.ASCII)  # most cells, which are spared the slower look
+_HARMLESS = re.compile(HARMLESS_CELL, re.ASCII)
 
 
 class ScoreTable:
@@ -35,12 +35,8 @@ class ScoreTable:
 
 
 def _safe(cells: Sequence[str]) -> Iterator[str]:
-    written = {cell: cell if _HARMLESS.fullmatch(cell) else _quoted(spreadsheet_text(cell)) for cell in set(cells)}
+    written = {cell: cell if _HARMLESS.fullmatch(cell) else csv_cell(cell) for cell in set(cells)}
     return map(written.__getitem__, cells)
-
-
-def _quoted(text: str) -> str:
-    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
 
 
 def measures_line(tally: Tally) -> str:

@@ -1,17 +1,16 @@
 """The table that `classify` writes."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from typing import BinaryIO
+from collections.abc import Mapping
+from typing import Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
 
 from netwatch.columns import Categorical
 from netwatch.compiling import Array
 from netwatch.learning.ensemble import Decision
-from netwatch.outputs.plain_text import spreadsheet_text
-
-ROWS_PER_WRITE = 1 << 14
+from netwatch.outputs.plain_text import HARMLESS_CELL, csv_cell
+from netwatch.outputs.text_columns import ROWS_PER_WRITE, escaped, write_lines
 
 
 def write_classified(
@@ -25,21 +24,17 @@ def write_classified(
         "novelty": _numbers(decision.novelty),
     }
     columns = {name: _texts(column) for name, column in identity.items() if name not in answers} | answers
-    _write(file, [map(spreadsheet_text, columns)])
-    rows = zip(*columns.values(), strict=True)
-    while part := list(islice(rows, ROWS_PER_WRITE)):
-        _write(file, part)
+    file.write(",".join(map(csv_cell, columns)).encode() + b"\n")
+    for start in range(0, len(decision.codes), ROWS_PER_WRITE):
+        write_lines(file, (each[start : start + ROWS_PER_WRITE].dictionary_decode() for each in columns.values()))
 
 
-def _texts(column: Categorical) -> Iterator[str]:
-    return map([spreadsheet_text(name) for name in column.names].__getitem__, column.codes.tolist())
+def _texts(column: Categorical) -> Any:
+    names = escaped(pa.array(column.names, pa.string()), HARMLESS_CELL, csv_cell)
+    return pa.DictionaryArray.from_arrays(column.codes, names)
 
 
-def _numbers(values: Array) -> Iterator[str]:
-    return (f"{value:.6g}" if value == value else "" for value in values.tolist())
-
-
-def _write(file: BinaryIO, rows: Iterable[Iterable[str]]) -> None:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    file.write(text.getvalue().encode())
+def _numbers(values: Array) -> Any:
+    distinct, codes = np.unique(values, return_inverse=True)
+    texts = (f"{value:.6g}" if value == value else "" for value in distinct.tolist())
+    return pa.DictionaryArray.from_arrays(codes, pa.array(texts, pa.string()))

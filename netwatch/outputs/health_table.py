@@ -5,17 +5,16 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from netwatch.compiling import Array
 from netwatch.health.forecast.interval import Accuracy
 from netwatch.health.forecast.outlook import TRENDS, Forecast, Forecasts
 from netwatch.health.scales import FACTORS, level_of
 from netwatch.outputs.plain_text import spreadsheet_text
+from netwatch.outputs.text_columns import ROWS_PER_WRITE, escaped, repeating_texts, write_lines
 from netwatch.sources.tables.sheet import Cells
 from netwatch.wording import counted, percent
 
-ROWS_PER_WRITE = 1 << 16
 LEAST_COST = 1  # in points: a factor that costs less is not named
 _PLAIN_TIME = r"(\d[\w :./+-]*)?"
 _ERROR_UNITS = {
@@ -28,7 +27,7 @@ _ERROR_UNITS = {
 
 def write_health(file: BinaryIO, times: Cells, places: Array, scores: Array, costs: Array, ahead: Forecasts) -> None:
     """`places` says, for each of the times, which row of the other arrays belongs to it."""
-    texts = _time_texts(times)
+    texts = escaped(times.texts, _PLAIN_TIME, _quoted)
     for start in range(0, len(places), ROWS_PER_WRITE):
         rows = places[start : start + ROWS_PER_WRITE]
         forecasts = Forecasts(*(Forecast(*(part[rows] for part in each)) for each in ahead))
@@ -36,8 +35,7 @@ def write_health(file: BinaryIO, times: Cells, places: Array, scores: Array, cos
         columns |= _columns(scores[rows], costs[rows], forecasts)
         if start == 0:
             file.write(",".join(columns).encode() + b"\n")
-        lines = pc.binary_join_element_wise(*columns.values(), ",", null_handling="replace")
-        file.write("\n".join(lines.to_pylist()).encode() + b"\n")
+        write_lines(file, columns.values())
 
 
 def _columns(scores: Array, costs: Array, ahead: Forecasts) -> dict[str, Any]:
@@ -68,7 +66,7 @@ def _ratio_columns(name: str, forecast: Forecast) -> dict[str, Any]:
 
 
 def _numbers(values: Array, decimals: int) -> Any:
-    return pa.array(values.round(decimals), mask=np.isnan(values)).cast(pa.string())
+    return repeating_texts(pa.array(values.round(decimals), mask=np.isnan(values)))
 
 
 def _trends(forecast: Forecast) -> Any:
@@ -76,11 +74,8 @@ def _trends(forecast: Forecast) -> Any:
     return names.take(pa.array(forecast.trend + 1, mask=np.isnan(forecast.value)))
 
 
-def _time_texts(times: Cells) -> Any:
-    """Nearly all need neither quoting nor disarming, and so never pass through Python."""
-    is_odd = pa.array(~times.matching(_PLAIN_TIME))
-    odd = ['"' + spreadsheet_text(text).replace('"', '""') + '"' for text in times.texts.filter(is_odd).to_pylist()]
-    return pc.replace_with_mask(times.texts, is_odd, pa.array(odd, pa.string()))
+def _quoted(text: str) -> str:
+    return '"' + spreadsheet_text(text).replace('"', '""') + '"'
 
 
 def summary_lines(scores: Array, horizon: int, accuracies: Mapping[str, Accuracy]) -> Iterator[str]:

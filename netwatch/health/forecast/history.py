@@ -1,14 +1,17 @@
 """Scores and forecasts a whole history of one path."""
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.health.forecast.interval import Accuracy
-from netwatch.health.forecast.outlook import Forecasts, Outlook, judged_conditions
+from netwatch.health.forecast.outlook import Forecast, Forecasts, Outlook, judged_conditions
 from netwatch.health.scorer import Scorer
 from netwatch.health.usual import UsualRoundTrips
+
+_ROWS_PER_PASS = 1 << 15  # bounds the memory of what is only needed on the way
 
 
 class Assessment(NamedTuple):
@@ -19,9 +22,16 @@ class Assessment(NamedTuple):
 
 
 def assess(scorer: Scorer, clocks: Array, conditions: Array, horizon: int) -> Assessment:
-    usuals = UsualRoundTrips(1).follow(np.zeros(len(clocks)), clocks, conditions[:, 0])
-    judged = judged_conditions(conditions, usuals)
-    scores = scorer.score(judged)
-    outlook = Outlook(scorer, horizon, memory=len(clocks))
-    forecasts = outlook.follow(conditions, usuals, scores)
-    return Assessment(scores, scorer.costs(judged), forecasts, outlook.accuracy)
+    count = len(clocks)
+    usuals = UsualRoundTrips(1).follow(np.zeros(count), clocks, conditions[:, 0])
+    outlook = Outlook(scorer, horizon, memory=count)
+    scores, costs = np.empty(count), np.empty(conditions.shape)
+    forecasts = Forecasts(*(Forecast(*np.empty((3, count)), np.empty(count, np.int8)) for _ in Forecasts._fields))
+    for start in range(0, count, _ROWS_PER_PASS):
+        rows = slice(start, start + _ROWS_PER_PASS)
+        judged = judged_conditions(conditions[rows], usuals[rows])
+        scores[rows], costs[rows] = scorer.score(judged), scorer.costs(judged)
+        ahead = outlook.follow(conditions[rows], usuals[rows], scores[rows])
+        for whole, part in zip(chain(*forecasts), chain(*ahead), strict=True):
+            whole[rows] = part
+    return Assessment(scores, costs, forecasts, outlook.accuracy)
