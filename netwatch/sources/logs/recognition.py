@@ -27,6 +27,7 @@ class NearMissError(Exception):
     """The line is a header, but not one that can be used. The message goes on from "it"."""
 
 
+@functools.lru_cache(maxsize=16)  # rotated logs all begin with the same lines
 def layout_of(line: str) -> Layout | None:
     """What a header announces, or what a line of JSON is an example of. The same layout is the same object."""
     if is_json(line):

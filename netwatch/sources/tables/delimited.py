@@ -25,7 +25,8 @@ _NUMBER = re.compile(r"[+-]?\d[\d.,]*(e[+-]?\d+)?", re.IGNORECASE)
 def read_delimited(name: str, data: bytes) -> Sheet:
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
-        data.decode()
+        if not data.isascii():  # which needs no copy
+            data.decode()
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{name}, line {line}: is not UTF-8 text; a table must be CSV in UTF-8, or Parquet") from error
@@ -42,7 +43,7 @@ def read_delimited(name: str, data: bytes) -> Sheet:
 
     places = [str(place) for place in range(len(first))]
     try:
-        table = pyarrow.csv.read_csv(
+        parsed = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(data)[start:]),
             pyarrow.csv.ReadOptions(column_names=places, block_size=BLOCK_BYTES, use_threads=False),
             pyarrow.csv.ParseOptions(
@@ -50,8 +51,10 @@ def read_delimited(name: str, data: bytes) -> Sheet:
                 newlines_in_values=True,
                 invalid_row_handler=lambda row: "error" if row.text.replace(separator, "").strip() else "skip",
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(places, pa.dictionary(pa.int32(), pa.string()))),
-        )
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(places, pa.dictionary(pa.int32(), pa.string()))
+            ),
+        ).columns
     except pa.ArrowInvalid as error:
         for at, cells in _records(name, data, separator):
             if at > line and len(cells) != len(first) and _filled(cells):
@@ -64,7 +67,7 @@ def read_delimited(name: str, data: bytes) -> Sheet:
         for at, cells in _records(name, data, separator):
             if cells and "\n" in cells[-1]:
                 raise InputError(f"{name}, line {at}: a quotation mark is not closed")
-    columns = [Cells.of(column) for column in table.columns]
+    columns = [Cells.of(parsed.pop(0)) for _ in places]  # each is let go once it is converted
     return assemble(name, header, [cells._replace(codes=cells.codes[skipped:]) for cells in columns], locate)
 
 
