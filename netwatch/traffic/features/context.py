@@ -35,6 +35,8 @@ class _RunningWindow:
         measures = window.features.values()
         self._values = list(dict.fromkeys(m.fact for m in measures if m.total == sliding.SUM))
         self._members = list(dict.fromkeys(m.fact for m in measures if m.total >= sliding.DISTINCT))
+        if len(self._values) > sliding.MOST_VALUES or len(self._members) > sliding.MOST_MEMBERS:
+            raise ValueError(f"the window of {next(iter(window.features))} has too many facts; add another window")
         position = {fact: n for facts in (self._values, self._members) for n, fact in enumerate(facts)}
         reports = [
             (m.total + position.get(m.fact, 0), m.form, columns.index(name)) for name, m in window.features.items()
