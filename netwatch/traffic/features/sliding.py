@@ -29,7 +29,7 @@ TOTALS = MATCHING + MOST_MEMBERS
 AS_IS, AS_SHARE, AS_SHARE_IF_SEVERAL, AS_WHOLE = range(4)
 HUNDREDTHS = 100
 LARGEST_RESULT = 0xFFFF
-ROWS_AHEAD = 8
+ROWS_AHEAD = 4
 # Most windows stay far below their capacity, so the index uses only the start of its memory until it gets crowded.
 FIRST_CELLS, CELLS_PER_KEY = 1 << 10, 4
 
@@ -141,13 +141,17 @@ def slide_rows(
 
 @inner
 def look_ahead(windows: SlidingWindows, modes: Array, keys: Array, number: int) -> None:
-    """Start loading what later rows will need: first their index cells, and then their groups."""
-    far, near = number + 2 * ROWS_AHEAD, number + ROWS_AHEAD
+    """Start loading what later rows will need: first their index cells, then their groups, then those groups' ends."""
+    far, middle, near = number + 3 * ROWS_AHEAD, number + 2 * ROWS_AHEAD, number + ROWS_AHEAD
     if far < len(modes):
-        for key in range(keys.shape[1] if modes[far] == ADD else int(modes[far] != SKIP)):
+        for key in range(keys.shape[1] if modes[far] >= JOIN else int(modes[far] != SKIP)):
             prefetch_key(windows.cells, keys[far, key])
+        if modes[middle] != SKIP:
+            prefetch(windows.groups, likely_value(windows.cells, keys[middle, 0]))
         if modes[near] != SKIP:
-            prefetch(windows.groups, likely_value(windows.cells, keys[near, 0]))
+            group = windows.groups[likely_value(windows.cells, keys[near, 0])]
+            prefetch(windows.rows, group.oldest)
+            prefetch(windows.rows, group.newest)
 
 
 @inner
