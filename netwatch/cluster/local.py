@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import subprocess
 import sys
 import tempfile
@@ -22,18 +23,17 @@ class LocalCluster(NamedTuple):
 
 
 @contextlib.contextmanager
-def local_cluster(workers: int | None = None) -> Iterator[LocalCluster]:
-    """A worker for each core, unless told."""
+def local_cluster(workers: int | None = None, security: object = None) -> Iterator[LocalCluster]:
+    """A worker for each core, unless told. With Dask's `security`, only those who hold its key may connect."""
     with contextlib.ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory(prefix="netwatch-"))
         scheduler = stack.enter_context(_node("scheduler", scratch))
         count = workers or min(os.cpu_count() or 1, MOST_WORKERS)
         started = [stack.enter_context(_node("worker", scratch)) for _ in range(count)]
+        _tell(scheduler, {"security": security})
         address = _address_of(scheduler)
         for worker in started:
-            assert worker.stdin
-            with contextlib.suppress(BrokenPipeError):  # it will have no address either
-                worker.stdin.write(f"{address}\n".encode())
+            _tell(worker, {"security": security, "scheduler_ip": address})
         for worker in started:
             _address_of(worker)
         yield LocalCluster(address, scheduler, started)
@@ -53,8 +53,14 @@ def _node(role: str, scratch: str) -> Iterator[subprocess.Popen[bytes]]:
             node.kill()
 
 
+def _tell(node: subprocess.Popen[bytes], options: dict[str, object]) -> None:
+    assert node.stdin
+    with contextlib.suppress(BrokenPipeError):  # it will have no address either
+        pickle.dump(options, node.stdin)
+
+
 def _address_of(node: subprocess.Popen[bytes]) -> str:
     assert node.stdout
     if not (address := node.stdout.readline().decode().strip()):
-        raise InputError("the local cluster did not start; `python -m netwatch.cluster.node scheduler` may show why")
+        raise InputError("the local cluster did not start; `dask scheduler --host 127.0.0.1` may show why")
     return address

@@ -1,7 +1,8 @@
-"""One process of a local cluster. A worker reads the scheduler's address; each prints its own once it is ready."""
+"""One process of a local cluster. It reads further options from its parent, and prints its address once it is ready."""
 
 import asyncio
 import os
+import pickle
 import sys
 from typing import Any
 
@@ -23,9 +24,10 @@ SETTINGS = {
 async def serve(role: str) -> None:
     kind: Any = distributed.Scheduler if role == "scheduler" else distributed.Worker
     options = {"host": LOOPBACK, "port": 0, "dashboard": False, "dashboard_address": f"{LOOPBACK}:0"}
+    options |= pickle.load(sys.stdin.buffer)
     if role == "worker":
         # Read-ahead is bounded, so nothing has to be spilled.
-        options |= {"scheduler_ip": input(), "nthreads": THREADS, "memory_limit": 0}
+        options |= {"nthreads": THREADS, "memory_limit": 0}
     node = await kind(**options)
     print(node.address, flush=True)
     await asyncio.to_thread(sys.stdin.read)  # ends with the parent, however that ends

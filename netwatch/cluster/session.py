@@ -15,6 +15,7 @@ from netwatch.cluster.parcels import Parcel, summary_of
 from netwatch.errors import InputError
 
 try:
+    import cryptography  # noqa: F401  (for the keys of a local cluster)
     import dask
     import distributed
 except ImportError:
@@ -129,23 +130,26 @@ def connect(address: str, check: Call, farewell: Call) -> Iterator[Session]:
         log = logging.getLogger("distributed")
         stack.callback(log.setLevel, log.level)
         log.setLevel(logging.CRITICAL + 1)
-        scheduler = stack.enter_context(local_cluster()).address if address == LOCAL else address
+        scheduler, security = address, None
+        if address == LOCAL:  # other users of this machine could otherwise run code as this one
+            temporary: Any = distributed.Security.temporary
+            scheduler = stack.enter_context(local_cluster(security=(security := temporary()))).address
         try:
-            client = _client(scheduler)
+            client = _client(scheduler, security)
         except Exception as error:
             raise InputError(f"cannot reach a Dask scheduler at {address}: {_in_a_line(error)}") from error
         stack.callback(_leave, client, farewell)
         yield Session(client, address, check)
 
 
-def _client(address: str) -> Any:
+def _client(address: str, security: object) -> Any:
     """Dask's own timeout does not cover a port that accepts and then says nothing."""
     connected: concurrent.futures.Future[Any] = concurrent.futures.Future()
     new: Any = distributed.Client
 
     def attempt() -> None:
         try:
-            connected.set_result(new(address, timeout=CONNECT_SECONDS, set_as_default=False))
+            connected.set_result(new(address, timeout=CONNECT_SECONDS, set_as_default=False, security=security))
         except Exception as error:
             connected.set_exception(error)
 

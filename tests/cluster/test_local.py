@@ -3,9 +3,12 @@ import subprocess
 import sys
 import time
 
+import distributed
 import psutil
 import pytest
 
+from netwatch.cluster.source import on_cluster
+from netwatch.sources.files import InputFiles
 from tests.support import SAMPLE, netwatch
 
 
@@ -18,6 +21,15 @@ def test_the_command_prints_the_same_and_nothing_else():
 def test_it_listens_on_loopback_only(cluster):
     processes = [psutil.Process(each.pid) for each in (cluster.scheduler, *cluster.workers)]
     assert {each.laddr.ip for process in processes for each in process.net_connections()} == {"127.0.0.1"}
+
+
+def test_its_scheduler_admits_only_those_with_the_key():
+    with on_cluster(InputFiles([SAMPLE]), "local") as files:
+        address = files._session._client.scheduler.address
+        assert address.startswith("tls://127.0.0.1:")
+        for given, security in (address.replace("tls", "tcp"), None), (address, distributed.Security.temporary()):
+            with pytest.raises((OSError, RuntimeError)):
+                distributed.Client(given, timeout=1, security=security)
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
