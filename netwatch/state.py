@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from netwatch.drafts import draft_of
 from netwatch.errors import InputError
 from netwatch.status import Attempts, OutputStatus
 
@@ -92,18 +93,13 @@ def create_private(path: Path, mode: int = FILE_MODE) -> None:
 
 def replace_private(path: Path, data: bytes, mode: int = FILE_MODE) -> None:
     """Whole or not at all, also in a power cut. For one writer at a time."""
-    partial = path.with_name(f"{path.name}.partial")  # one name, so that crashes leave no litter
-    try:
-        partial.unlink(missing_ok=True)
-        create_private(partial, mode)
-        with partial.open("wb") as file:
+    with draft_of(path, f"{path.name}.partial") as draft:  # one name, so that crashes leave no litter
+        draft.unlink(missing_ok=True)
+        create_private(draft, mode)
+        with draft.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
 
 
 def set_aside(path: Path, companions: tuple[str, ...] = ()) -> None:

@@ -1,7 +1,6 @@
 """Models on disk: NumPy's .npz archive with a JSON header. Reading one never runs code from it."""
 
 import json
-import secrets
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from netwatch.compiling import Array
+from netwatch.drafts import draft_of
 from netwatch.errors import InputError
 
 FORMAT = "netwatch-model"
@@ -34,16 +34,11 @@ def dump_model(file: BinaryIO, kind: str, header: dict[str, Any], arrays: Mappin
 
 def write_model(path: Path, kind: str, header: dict[str, Any], arrays: Mapping[str, Array]) -> None:
     """Replace `path` in one step."""
-    draft = path.parent / f".{path.name}.{secrets.token_hex(8)}"  # tempfile's files would ignore the umask
     try:
-        with draft.open("xb") as file:
+        with draft_of(path) as draft, draft.open("xb") as file:
             dump_model(file, kind, header, arrays)
-        draft.replace(path)
     except OSError as error:
         raise InputError(f"{path}: cannot write the model: {error.strerror}") from error
-    finally:
-        if draft.exists():
-            draft.unlink()
 
 
 def read_model(path: Path, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:

@@ -3,12 +3,12 @@
 import contextlib
 import os
 import re
-import secrets
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from netwatch.drafts import draft_of
 from netwatch.errors import InputError
 
 STANDARD_OUTPUT = Path("-")
@@ -31,15 +31,10 @@ def replacing(path: Path, in_place: bool = False) -> Iterator[BinaryIO]:
                 yield file
         else:
             target = Path(os.path.realpath(path))
-            partial = target.with_name(f".{target.name}.{secrets.token_hex(4)}")
-            try:
-                with partial.open("xb") as file:
-                    yield file
+            with draft_of(target) as draft, draft.open("xb") as file:
+                yield file
                 if target.exists():
-                    shutil.copymode(target, partial)
-                partial.replace(target)
-            finally:
-                partial.unlink(missing_ok=True)
+                    shutil.copymode(target, draft)
     except BrokenPipeError:
         raise
     except OSError as error:
