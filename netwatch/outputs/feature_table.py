@@ -17,7 +17,7 @@ from netwatch.traffic.features.windows import WINDOW_FEATURES
 from netwatch.traffic.observer import Observed
 from netwatch.traffic.records import CONNECTION, FINAL
 
-ROWS_PER_GROUP, ROWS_PER_CSV_BATCH = 1 << 16, 1 << 12
+ROWS_PER_GROUP, ROWS_PER_CSV_BATCH = 1 << 15, 1 << 12
 _IN_HUNDREDTHS = {name for name, measure in WINDOW_FEATURES.items() if measure.in_hundredths}
 
 

@@ -162,6 +162,13 @@ def test_windows_equal_their_definitions_in_batches_of_any_size(shape):
         assert computed(rows, size) == expected
 
 
+def test_a_feature_is_the_same_when_it_is_the_only_one_wanted():
+    connections = as_records(list(stream(2, 500, 20, 30, list(SERVICES), [0, 0, 0.1, 30])))
+    for name, column in FeatureExtractor(slots=1).extract(connections).items():
+        if name in WINDOW_FEATURES:
+            assert FeatureExtractor(1, [name]).extract(connections)[name].tolist() == column.tolist(), name
+
+
 def test_a_floods_sources_do_not_push_a_slow_scanner_out_of_its_window():
     flood = np.repeat(as_records(list(stream(1, 1, 1, 1, [80], [1]))), 300_000)
     flood["outcome"], flood["originator_low"] = records.UNANSWERED, IPV4_PREFIX + 2**25 + np.arange(len(flood))

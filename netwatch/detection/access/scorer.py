@@ -1,23 +1,25 @@
 """Gives each request a legitimacy from its likeness to earlier ones, and then learns its label."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
 
 from netwatch.compiling import Array
-from netwatch.detection.access.likeness import Likeness
+from netwatch.detection.access.likeness import Described, Likeness
 from netwatch.detection.access.views import NO_ATTRIBUTE
 from netwatch.errors import InputError
 from netwatch.hashing import EMPTY
 from netwatch.learning.model_file import dump_model, read_model
 from netwatch.learning.online import Guard, OnlineMlp, Rates
+from netwatch.overlap import in_background
 
 MOST_ATTRIBUTES = 64
 KIND, STATE_VERSION = "access", 1
 GUARD = Guard(stiffness=300.0, share=0.3, most_rows=1000.0)  # labels are noisy, and the first guess is good
 _LARGEST_LEARNED, _MOST_ROWS = 1e6, 2**62  # far beyond any real state; within them nothing overflows
-_CHUNK_ROWS = 4096  # bounds the memory that the network's inputs take
+_CHUNK_ROWS = 512  # the network waits for the first chunk of each batch
 
 
 class Judged(NamedTuple):
@@ -62,12 +64,17 @@ class AccessScorer:
         if not ((granted == 0) | (granted == 1) | np.isnan(granted)).all():
             raise ValueError("a label is 1, 0 or NaN")
         judged = Judged(np.empty(len(granted)), np.full((len(granted), 2), NO_ATTRIBUTE))
-        for start in range(0, len(granted), _CHUNK_ROWS):
-            chunk = slice(start, start + _CHUNK_ROWS)
-            described = self._likeness.describe_and_learn(identifiers[chunk], granted[chunk], self.rows_learned)
+        for chunk, described in in_background(self._described(identifiers, granted, self.rows_learned)):
             judged.legitimacy[chunk] = self._network.learn(described.inputs, granted[chunk]).clip(0, described.ceilings)
             judged.against[chunk] = described.against
         return judged
+
+    def _described(self, identifiers: Array, granted: Array, learned: int) -> Iterator[tuple[slice, Described]]:
+        """This needs nothing of the network, so it can run ahead of it."""
+        for start in range(0, len(granted), _CHUNK_ROWS):
+            chunk = slice(start, start + _CHUNK_ROWS)
+            yield chunk, self._likeness.describe_and_learn(identifiers[chunk], granted[chunk], learned)
+            learned += int(np.count_nonzero(~np.isnan(granted[chunk])))
 
     def explain(self, identifiers: Array) -> Precedents:
         if identifiers.shape != (len(self.attributes),):

@@ -10,6 +10,7 @@ from netwatch.health.forecast.interval import Accuracy
 from netwatch.health.forecast.outlook import Forecast, Forecasts, Outlook, judged_conditions
 from netwatch.health.scorer import Scorer
 from netwatch.health.usual import UsualRoundTrips
+from netwatch.overlap import in_background
 
 _ROWS_PER_PASS = 1 << 15  # bounds the memory of what is only needed on the way
 
@@ -27,10 +28,14 @@ def assess(scorer: Scorer, clocks: Array, conditions: Array, horizon: int) -> As
     outlook = Outlook(scorer, horizon, memory=count)
     scores, costs = np.empty(count), np.empty(conditions.shape)
     forecasts = Forecasts(*(Forecast(*np.empty((3, count)), np.empty(count, np.int8)) for _ in Forecasts._fields))
-    for start in range(0, count, _ROWS_PER_PASS):
+
+    def score_from(start: int) -> slice:
         rows = slice(start, start + _ROWS_PER_PASS)
         judged = judged_conditions(conditions[rows], usuals[rows])
         scores[rows], costs[rows] = scorer.score(judged), scorer.costs(judged)
+        return rows
+
+    for rows in in_background(map(score_from, range(0, count, _ROWS_PER_PASS))):
         ahead = outlook.follow(conditions[rows], usuals[rows], scores[rows])
         for whole, part in zip(chain(*forecasts), chain(*ahead), strict=True):
             whole[rows] = part
