@@ -1,6 +1,7 @@
 """Models on disk: NumPy's .npz archive with a JSON header. Reading one never runs code from it."""
 
 import json
+import warnings
 import zipfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -85,7 +86,8 @@ def _open_envelope(path: Path, envelope: dict[str, Any], kind: str) -> dict[str,
 
 
 def _read_array(archive: zipfile.ZipFile, name: str) -> Array:
-    with archive.open(name) as member:
+    # NumPy gives the array's header to Python's parser, which warns of some damage before it fails.
+    with archive.open(name) as member, warnings.catch_warnings(action="ignore"):
         array = np.lib.format.read_array(member, allow_pickle=False)
         if member.read(1):  # the checksum is compared only at the member's end
             raise ValueError(f"{name} is longer than its array")

@@ -116,3 +116,11 @@ def test_damage_anywhere_is_refused_or_harmless(path):
         except InputError:
             continue
         assert_intact(*model)
+
+
+def test_a_damaged_array_header_prints_no_warning(path, recwarn):
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("odd.npy", archive.read("count.npy").replace(b"False", b"1or 0").replace(b"()", b"[]"))
+    with pytest.raises(InputError, match="damaged"):
+        read_model(path, "test")
+    assert not recwarn
