@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import captures, flows
+from benchmarks import captures, commands
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("captures", type=Path, nargs="*", metavar="CAPTURE")
@@ -16,5 +16,4 @@ with tempfile.TemporaryDirectory() as folder:
     for capture in arguments.captures or [captures.repeat_sample(scratch / "repeated-sample.pcap")]:
         captures.flow_meters(capture, scratch, arguments.rounds)
     if not arguments.captures:
-        flows.zeek_log(scratch, arguments.rounds)
-        flows.netflow(scratch, arguments.rounds)
+        commands.print_table(scratch, arguments.rounds)

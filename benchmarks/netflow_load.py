@@ -1,12 +1,15 @@
-"""Writes a capture of NetFlow v9 datagrams, as a router at the edge of a busy network would send them."""
+"""Writes captures of NetFlow, IPFIX or sFlow datagrams, as a router at the edge of a busy network would send them."""
 
+import itertools
 import struct
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.traffic.protocols import ACK, FIN, PSH, RST, SYN, TCP, UDP
+from netwatch.units import MILLISECOND
 
 FIELDS = {
     "source": (8, 4),
@@ -29,9 +32,19 @@ FIELDS = {
     "destination_mask": (13, 1),
     "direction": (61, 1),
 }
-RECORD = np.dtype([(name, f">u{size}") for name, (_, size) in FIELDS.items()])
+IPFIX_FIELDS = FIELDS | {"first": (152, 8), "last": (153, 8)}  # milliseconds since 1970
+V5_SIZES = {
+    **{"source": 4, "destination": 4, "next_hop": 4, "input": 2, "output": 2, "packets": 4, "bytes": 4, "first": 4},
+    **{"last": 4, "source_port": 2, "destination_port": 2, "gap": 1, "flags": 1, "protocol": 1, "class_of_service": 1},
+    **{"source_as": 2, "destination_as": 2, "source_mask": 1, "destination_mask": 1, "padding": 2},
+}
+RECORD, IPFIX_RECORD, V5_RECORD = (
+    np.dtype([(name, f">u{size}") for name, size in sizes.items()])
+    for sizes in (*({name: size for name, (_, size) in each.items()} for each in (FIELDS, IPFIX_FIELDS)), V5_SIZES)
+)
 TEMPLATE_ID = 256
 RECORDS_PER_DATAGRAM, DATAGRAMS_PER_TEMPLATE = 28, 20
+SAMPLES_PER_DATAGRAM, SFLOW_RATE = 11, 1000
 
 CLIENTS, SERVERS, CONNECTIONS_PER_SECOND = 4000, 20_000, 1000
 CLIENT_NETWORK, SERVER_NETWORK, ROUTER, COLLECTOR = 0x0A000100, 0xC6120001, 0x0A000001, 0x0A000002
@@ -41,23 +54,67 @@ BOOTED, FIRST_UPTIME, IDLE_TIMEOUT = 1_767_000_000_000, 86_400_000, 15_000  # mi
 
 
 def write_netflow9(path: Path, records: int, seed: int = 0) -> None:
+    def messages() -> Iterator[tuple[int, bytes]]:
+        sequence = itertools.count()
+        for number, (uptime, part) in enumerate(_exported(records, seed)):
+            sets = [(1, _template(0, FIELDS))] if number % DATAGRAMS_PER_TEMPLATE == 0 else []
+            for count, content in [*sets, (len(part), _set(TEMPLATE_ID, part.tobytes()))]:
+                header = struct.pack("!HHIIII", 9, count, uptime, (BOOTED + uptime) // 1000, next(sequence), 0)
+                yield uptime, header + content
+
+    _write_capture(path, messages())
+
+
+def write_netflow5(path: Path, records: int) -> None:
+    def message(number: int, uptime: int, part: Array) -> tuple[int, bytes]:
+        seconds, milliseconds = divmod(BOOTED + uptime, 1000)
+        times = uptime, seconds, milliseconds * MILLISECOND
+        header = struct.pack("!HH4I4x", 5, len(part), *times, number * RECORDS_PER_DATAGRAM)
+        return uptime, header + _as(V5_RECORD, part).tobytes()
+
+    _write_capture(path, (message(number, *each) for number, each in enumerate(_exported(records))))
+
+
+def write_ipfix(path: Path, records: int) -> None:
+    def message(number: int, uptime: int, part: Array) -> tuple[int, bytes]:
+        part = _as(IPFIX_RECORD, part)
+        part["first"] += BOOTED
+        part["last"] += BOOTED
+        sets = _template(2, IPFIX_FIELDS) * (number % DATAGRAMS_PER_TEMPLATE == 0) + _set(TEMPLATE_ID, part.tobytes())
+        header = struct.pack("!HHII4x", 10, 16 + len(sets), (BOOTED + uptime) // 1000, number * RECORDS_PER_DATAGRAM)
+        return uptime, header + sets
+
+    _write_capture(path, (message(number, *each) for number, each in enumerate(_exported(records))))
+
+
+def write_sflow(path: Path, records: int) -> None:
+    """One sampled packet of each flow, with its headers."""
+
+    def sample(source: int, destination: int, protocol: int, flags: int, *ports: int) -> bytes:
+        transport = struct.pack("!HH8xBB6x", *ports, 0x50, flags) if protocol == TCP else _udp(ports, bytes(12))
+        frame = _frame(source, destination, protocol, transport)
+        header = struct.pack("!6I", 1, 16 + len(frame) + 2, 1, len(frame), 0, len(frame)) + frame + bytes(2)
+        return struct.pack("!II8xI16xI", 1, 32 + len(header), SFLOW_RATE, 1) + header
+
+    def message(number: int, uptime: int, part: Array) -> tuple[int, bytes]:
+        ends = part[["source", "destination", "protocol", "flags", "source_port", "destination_port"]].tolist()
+        header = struct.pack("!7I", 5, 1, ROUTER, 0, number, uptime, len(part))
+        return uptime, header + b"".join(itertools.starmap(sample, ends))
+
+    parts = _exported(records, per_datagram=SAMPLES_PER_DATAGRAM)
+    _write_capture(path, (message(number, *each) for number, each in enumerate(parts)))
+
+
+def _exported(records: int, seed: int = 0, per_datagram: int = RECORDS_PER_DATAGRAM) -> Iterator[tuple[int, Array]]:
+    """Each datagram's uptime and flows."""
     flows = _flows((records + 1) // 2, np.random.default_rng(seed))[:records]
     # A router exports a TCP flow when it closes, and any other once it has been idle.
     due = flows["last"] + np.where(flows["protocol"] == TCP, 1, IDLE_TIMEOUT)
     order = np.argsort(due, kind="stable")
     flows, due = flows[order], due[order]
-    template = _set(0, struct.pack(f"!{2 + 2 * len(FIELDS)}H", TEMPLATE_ID, len(FIELDS), *sum(FIELDS.values(), ())))
-    with path.open("wb") as file:
-        file.write(struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65535, 1))
-        sequence = 0
-        for number, at in enumerate(range(0, records, RECORDS_PER_DATAGRAM)):
-            part = flows[at : at + RECORDS_PER_DATAGRAM]
-            uptime = int(due[at + len(part) - 1])
-            sets = [(1, template)] if number % DATAGRAMS_PER_TEMPLATE == 0 else []
-            for count, content in [*sets, (len(part), _set(TEMPLATE_ID, part.tobytes()))]:
-                header = struct.pack("!HHIIII", 9, count, uptime, (BOOTED + uptime) // 1000, sequence, 0)
-                file.write(_captured(BOOTED + uptime, header + content))
-                sequence += 1
+    for at in range(0, records, per_datagram):
+        part = flows[at : at + per_datagram]
+        yield int(due[at + len(part) - 1]), part
 
 
 def _flows(connections: int, random: np.random.Generator) -> Array:
@@ -104,9 +161,34 @@ def _set(identifier: int, content: bytes) -> bytes:
     return struct.pack("!HH", identifier, 4 + len(content)) + content
 
 
-def _captured(milliseconds: int, payload: bytes) -> bytes:
-    """A pcap record. The checksums are left zero, as with offloading."""
+def _template(identifier: int, fields: dict[str, tuple[int, int]]) -> bytes:
+    return _set(
+        identifier, struct.pack(f"!{2 + 2 * len(fields)}H", TEMPLATE_ID, len(fields), *sum(fields.values(), ()))
+    )
+
+
+def _as(record: np.dtype[np.void], flows: Array) -> Array:
+    converted = np.zeros(len(flows), record)
+    shared = [name for name in record.names or () if name in FIELDS]
+    converted[shared] = flows[shared]
+    return converted
+
+
+def _udp(ports: tuple[int, ...], payload: bytes) -> bytes:
+    return struct.pack("!HHH2x", *ports, 8 + len(payload)) + payload
+
+
+def _frame(source: int, destination: int, protocol: int, transport: bytes) -> bytes:
+    """The checksums are left zero, as with offloading."""
     ethernet = bytes.fromhex("020000000002 020000000001 0800")
-    ip = struct.pack("!BxH4xBB2xII", 0x45, 28 + len(payload), 64, UDP, ROUTER, COLLECTOR)
-    frame = ethernet + ip + struct.pack("!HHH2x", 50000, 2055, 8 + len(payload)) + payload
-    return struct.pack("<4I", milliseconds // 1000, milliseconds % 1000 * 1000, len(frame), len(frame)) + frame
+    ip = struct.pack("!BxH4xBB2xII", 0x45, 20 + len(transport), 64, protocol, source, destination)
+    return ethernet + ip + transport
+
+
+def _write_capture(path: Path, messages: Iterable[tuple[int, bytes]]) -> None:
+    with path.open("wb") as file:
+        file.write(struct.pack("<IHH8xII", 0xA1B2C3D4, 2, 4, 65535, 1))
+        for uptime, message in messages:
+            frame = _frame(ROUTER, COLLECTOR, UDP, _udp((50000, 2055), message))
+            seconds, milliseconds = divmod(BOOTED + uptime, 1000)
+            file.write(struct.pack("<4I", seconds, milliseconds * 1000, len(frame), len(frame)) + frame)

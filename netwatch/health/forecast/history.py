@@ -27,7 +27,7 @@ def assess(scorer: Scorer, clocks: Array, conditions: Array, horizon: int) -> As
     usuals = UsualRoundTrips(1).follow(np.zeros(count), clocks, conditions[:, 0])
     outlook = Outlook(scorer, horizon, memory=count)
     scores, costs = np.empty(count), np.empty(conditions.shape)
-    forecasts = Forecasts(*(Forecast(*np.empty((3, count)), np.empty(count, np.int8)) for _ in Forecasts._fields))
+    forecasts = Forecasts(*(_blank(count) for _ in Forecasts._fields))
 
     def score_from(start: int) -> slice:
         rows = slice(start, start + _ROWS_PER_PASS)
@@ -40,3 +40,7 @@ def assess(scorer: Scorer, clocks: Array, conditions: Array, horizon: int) -> As
         for whole, part in zip(chain(*forecasts), chain(*ahead), strict=True):
             whole[rows] = part
     return Assessment(scores, costs, forecasts, outlook.accuracy)
+
+
+def _blank(count: int) -> Forecast:
+    return Forecast(np.empty(count), np.empty(count), np.empty(count), np.empty(count, np.int8))
