@@ -2,6 +2,7 @@
 
 import heapq
 import math
+from collections import OrderedDict
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ class Grouper:
     def __init__(self, finding: Finding, threshold: Threshold, on_close: Callable[[Episode], None]) -> None:
         self.finding, self._verdict, self._on_close = finding, VERDICTS[finding.name], on_close
         self.episodes: dict[int, Episode] = {}  # by culprit; those gone quiet stay until `close_quiet`
+        self._ended: OrderedDict[int, int] = OrderedDict()  # by culprit, the clock of its last closed episode
         self.kept = 0  # incidents that take up room, open or closed
         self.omitted = 0  # verdicts that would have opened an incident, had there been room
         self.set_threshold(threshold)
@@ -40,8 +42,16 @@ class Grouper:
     def close_quiet(self, clock: int) -> None:
         if clock > self._none_quiet_until:
             for culprit in [key for key in self.episodes if not self.is_open(key, clock)]:
-                self._on_close(self.episodes.pop(culprit))
+                self._close(culprit)
             self._none_quiet_until = min([clock, *(each.clock for each in self.episodes.values())]) + self._quiet
+
+    def _close(self, culprit: int) -> None:
+        episode = self.episodes.pop(culprit)
+        if self._window > self._quiet:  # only then can the next one look back into it
+            self._ended[culprit] = episode.clock
+            if len(self._ended) > 2 * MOST_KEPT:
+                self._ended.popitem(last=False)
+        self._on_close(episode)
 
     def weigh(self, rows: Array) -> Array:
         """For each row with this verdict, those like it shortly before, over the number that opens an incident."""
@@ -115,14 +125,14 @@ class Grouper:
     def _begin(
         self, culprit: int, first: np.void, room: float, history: History, explain: Callable[[int], str]
     ) -> bool:
-        earliest = first["clock"] - self._window
-        if culprit in self.episodes:
-            earliest = max(earliest, self.episodes[culprit].clock + 1)
         self.close_quiet(first["clock"])
         if not self._has_room(room):
             return False
         self.episodes[culprit] = episode = Episode(self.finding, first, explain(first["record"]))
         self.kept += 1
+        earliest = first["clock"] - self._window
+        if culprit in self._ended:
+            earliest = max(earliest, self._ended.pop(culprit) + 1)
         before = history.between(earliest, first["number"])
         before = before[self._culprits(before) == culprit]
         if len(leading := leading_up(before, self._verdict, first)):

@@ -65,6 +65,14 @@ def test_an_incident_closes_after_its_quiet_time():
     assert len(incidents(scan(0) + scan(200))[0]) == 1
 
 
+@pytest.mark.parametrize("between", [[], scan(60, source=5)])
+def test_a_window_longer_than_the_quiet_time_counts_no_connection_twice(tmp_path, between):
+    (tmp_path / "rules.yaml").write_text("findings: {probe: {verdicts: 10, window_seconds: 600, quiet_seconds: 20}}")
+    detector = Detector(GivenVerdicts(), load_rules(tmp_path / "rules.yaml"), slots=1)
+    found = judged(scan(0) + between + scan(100), detector=detector).findings().incidents
+    assert [each.start // SECOND for each in found if each.source == "0.0.0.1"] == [0, 101]
+
+
 def test_a_sweep_has_no_one_target_and_a_distributed_flood_no_one_source():
     sweep = [attempt(n, "probe", target=n) for n in range(40)]
     flood = [attempt(100 + n / 1000, "dos", source=n) for n in range(5000)]
