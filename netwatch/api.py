@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import operator
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack, overload
@@ -12,7 +13,7 @@ from netwatch.detection.rules import load_rules
 from netwatch.errors import InputError
 from netwatch.health.scorer import Scorer
 from netwatch.learning.ensemble import Ensemble
-from netwatch.reading import PathLike, Paths, Reading, input_files, with_progress
+from netwatch.reading import PathLike, Paths, Reading, input_files, path_of, with_progress
 from netwatch.result import Result
 from netwatch.sources.files import InputFiles
 from netwatch.traffic.features.extractor import FEATURES, KDD_FEATURES
@@ -41,10 +42,10 @@ def analyze(
     The options are those of `netwatch analyze`. Input that cannot be used raises `netwatch.InputError`.
     """
     given = input_files(path, reading)
-    classifier = Ensemble.load(Path(model or SHIPPED_MODEL))
-    policy = load_rules(Path(rules) if rules else None)
-    scorer = Scorer.load(Path(health_model)) if health_model else Scorer.load()
-    adviser = _adviser(Path(state_dir)) if state_dir else None
+    classifier = Ensemble.load(path_of(model or SHIPPED_MODEL))
+    policy = load_rules(path_of(rules) if rules else None)
+    scorer = Scorer.load(path_of(health_model)) if health_model else Scorer.load()
+    adviser = _adviser(path_of(state_dir)) if state_dir else None
     rate = _bits_per_second(capacity)
     with _read_by(cluster, given) as files:
         analysis = pipeline.analyze(with_progress(files, reading), classifier, scorer, policy, rate, adviser=adviser)
@@ -69,7 +70,7 @@ def features(
     if chunksize is not None and chunksize < 1:
         raise InputError(f"a chunk needs at least one row, not {chunksize}")
     tables = feature_tables(path, kdd, reading)
-    return frame_of(tables, kdd) if chunksize is None else chunks_of(tables, chunksize)
+    return frame_of(tables, kdd) if chunksize is None else chunks_of(tables, operator.index(chunksize))
 
 
 def feature_tables(path: Paths, kdd: bool, reading: Reading) -> Iterator[Any]:
@@ -102,8 +103,10 @@ def _adviser(state_dir: Path) -> Adviser:
 
 
 def _bits_per_second(capacity: float | str | None) -> float | None:
+    if capacity is None:
+        return None
     try:
-        return parse_rate(capacity) if isinstance(capacity, str) else capacity
+        return parse_rate(capacity) if isinstance(capacity, str) else float(capacity)
     except ValueError as error:
         raise InputError(str(error)) from None
 

@@ -17,15 +17,22 @@ if TYPE_CHECKING:  # they bring in Numba, which a usage error should not wait fo
     from netwatch.sources.files import InputFiles
     from netwatch.traffic.observer import Input
 
-PathLike: TypeAlias = str | os.PathLike[str]
+PathLike: TypeAlias = str | bytes | os.PathLike[str]
 Paths: TypeAlias = PathLike | Iterable[PathLike]
 
 
 class Reading(TypedDict, total=False):
     flow_exports: bool
-    timezone: str | tzinfo
+    timezone: str | tzinfo | None
     sampling_rate: int | Mapping[str | None, int] | None  # for all, or by exporter with None for the others
     progress: Callable[[int], object] | None  # is told the bytes read so far
+
+
+def path_of(name: PathLike) -> Path:
+    """Only text has its ~ expanded: a command's `./~` arrives as the Path `~`."""
+    if not (text := os.fsdecode(name)):
+        raise InputError("a file's name is empty")  # Path would take it for the current folder
+    return Path(text if isinstance(name, os.PathLike) else os.path.expanduser(text))  # noqa: PTH111 (it never raises)
 
 
 def input_files(paths: Paths, options: Reading) -> "InputFiles":
@@ -33,13 +40,13 @@ def input_files(paths: Paths, options: Reading) -> "InputFiles":
 
     if unknown := options.keys() - Reading.__optional_keys__:
         raise TypeError(f"there is no option {min(unknown)!r}")
-    named = [Path(each) for each in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    named = [path_of(each) for each in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
     if not named:
         raise InputError("no file was given")
-    given, timezone = options.get("sampling_rate"), options.get("timezone", UTC)
+    given, timezone = options.get("sampling_rate"), options.get("timezone")
     by_exporter = given if isinstance(given, Mapping) else {} if given is None else {None: given}
     rates = dict(sampling_rate(exporter, rate) for exporter, rate in by_exporter.items())
-    return InputFiles(named, options.get("flow_exports", False), zone(timezone), rates)
+    return InputFiles(named, options.get("flow_exports", False), UTC if timezone is None else zone(timezone), rates)
 
 
 def with_progress(files: "InputFiles | ClusterFiles", options: Reading) -> Iterator["Input"]:
@@ -62,7 +69,7 @@ def zone(name: str | tzinfo) -> tzinfo:
 
 
 def sampling_rate(exporter: str | None, rate: int | str) -> tuple[str | None, int]:
-    with contextlib.suppress(ValueError):
+    with contextlib.suppress(ValueError, OverflowError):
         if 1 <= int(rate) <= HIGHEST_SAMPLING_RATE:
             return str(ip_address(exporter)) if exporter else None, int(rate)
     text = f"{exporter}={rate}" if exporter else str(rate)

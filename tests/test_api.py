@@ -5,6 +5,7 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -64,6 +65,26 @@ def test_a_cut_file_warns(tmp_path, caplog):
 def test_bad_options_are_input_errors(options):
     with pytest.raises(netwatch.InputError):
         netwatch.analyze(SAMPLE, **options)
+
+
+def test_names_may_be_bytes_or_begin_at_home_but_not_be_empty(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "conn.log").write_text(ZEEK)
+    (tmp_path / "rules.yaml").write_text("suppress: []")
+    for name in b"~/conn.log", ["~/conn.log"]:
+        assert netwatch.analyze(name, rules="~/rules.yaml", timezone=None).files == (str(tmp_path / "conn.log"),)
+    with pytest.raises(netwatch.InputError, match="empty"):
+        netwatch.analyze("")
+
+
+def test_numpys_numbers_do_as_pythons():
+    small, plain = (netwatch.analyze(SAMPLE, capacity=each).to_dict() for each in (np.float32(1e8), 10**8))
+    assert json.dumps(small) == json.dumps(plain)
+    chunks = netwatch.features(SAMPLE, chunksize=np.uint8(200))
+    pd.testing.assert_frame_equal(pd.concat(chunks), netwatch.features(SAMPLE))
+    with pytest.raises(netwatch.InputError):
+        netwatch.analyze(SAMPLE, sampling_rate=np.inf)
 
 
 def test_a_misspelt_option_is_refused():
