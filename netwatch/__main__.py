@@ -18,8 +18,8 @@ def main() -> None:
     # Start-up makes a great many objects that all stay; searching them for garbage would take a fifth of a short run.
     gc.set_threshold(200_000)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that partial files are removed
-    closed_pipes: list[int] = []  # typer and rich answer one by exiting with 1, and do not say why
-    signal.signal(signal.SIGPIPE, lambda number, _: closed_pipes.append(number))
+    closed_pipes: set[int] = set()  # typer and rich answer one by exiting with 1, and do not say why
+    signal.signal(signal.SIGPIPE, lambda number, _: closed_pipes.add(number))
     try:
         from netwatch.cli import run_command
 
