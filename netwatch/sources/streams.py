@@ -36,13 +36,13 @@ _LONGEST_MAGIC = max(map(len, DECOMPRESSORS))
 class ByteStream:
     """A window on the input. `data` holds the bytes read but not yet consumed, and is never written to again."""
 
-    def __init__(self, name: str, read_into: Callable[[memoryview], int]) -> None:
+    def __init__(self, name: str, read_into: Callable[[memoryview], int], guard: BombGuard) -> None:
         self.name = name
         self.data: Array = np.empty(0, np.uint8)
         self.position = 0
         self.ended = self.is_compressed = False
         self.fault: str | None = None  # why the input ended early
-        self.guard = BombGuard(name)
+        self.guard = guard
         self._source = read_into
 
     def consume(self, size: int) -> None:
@@ -88,10 +88,9 @@ class ByteStream:
 class _CountedFile:
     """Reports the bytes read, and gives back first those that were taken to recognise the compression."""
 
-    def __init__(self, file: Any, on_read: Callable[[int], object]) -> None:
-        self._file, self._on_read = file, on_read
+    def __init__(self, file: Any, on_read: Callable[[int], object], guard: BombGuard) -> None:
+        self._file, self._on_read, self._guard = file, on_read, guard
         self.head = b""
-        self.guard: BombGuard
         while len(self.head) < _LONGEST_MAGIC and (more := file.read(_LONGEST_MAGIC - len(self.head))):
             self.head += more
 
@@ -105,7 +104,7 @@ class _CountedFile:
         else:
             size = self._file.readinto(buffer)
         self._on_read(size)
-        self.guard.count_stored(size)
+        self._guard.count_stored(size)
         return size
 
 
@@ -156,6 +155,7 @@ def open_stream(
     A relative path counts from `folder`. Only a file that is not compressed can have a `start`.
     """
     name = "standard input" if path == STANDARD_INPUT else str(path)
+    guard = BombGuard(name)
     with contextlib.ExitStack() as stack:
         try:
             # Not sys.stdin: Python cannot exit cleanly while a thread waits on that.
@@ -164,11 +164,11 @@ def open_stream(
             file = stack.enter_context(open(0 if is_piped else folder / path, "rb", buffering=0, closefd=not is_piped))
             if start:
                 file.seek(start)
-            counted = _CountedFile(file, on_read)
+            counted = _CountedFile(file, on_read, guard)
         except OSError as error:
             raise InputError(f"{name}: {error.strerror}") from error
         new_decompressor = None if start else counted.new_decompressor()
-        stream = ByteStream(name, (_Decompressed(counted, new_decompressor) if new_decompressor else counted).read_into)
+        source = _Decompressed(counted, new_decompressor) if new_decompressor else counted
+        stream = ByteStream(name, source.read_into, guard)
         stream.position, stream.is_compressed = start, new_decompressor is not None
-        counted.guard = stream.guard
         yield stream

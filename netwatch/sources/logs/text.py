@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from netwatch.compiling import Array
+from netwatch.sources.bombs import BombGuard
 from netwatch.sources.logs.scanning import LONGEST_LINE, NEWLINE, PADDING
 from netwatch.sources.streams import ByteStream
 
@@ -20,16 +21,17 @@ def chunks(stream: ByteStream) -> Iterator[bytes]:
 
 
 def stream_of(name: str, parts: Iterable[bytes]) -> ByteStream:
-    waiting, rest = filter(None, parts), memoryview(b"")
+    waiting, rest, guard = filter(None, parts), memoryview(b""), BombGuard(name)
 
     def read_into(buffer: memoryview) -> int:
         nonlocal rest
         rest = rest or memoryview(next(waiting, b""))
         size = min(len(rest), len(buffer))
         buffer[:size], rest = rest[:size], rest[size:]
+        guard.count_stored(size)
         return size
 
-    return ByteStream(name, read_into)
+    return ByteStream(name, read_into, guard)
 
 
 def as_utf8(stream: ByteStream) -> ByteStream:
