@@ -49,7 +49,7 @@ def analyze(
     rate = _bits_per_second(capacity)
     with _read_by(cluster, given) as files:
         analysis = pipeline.analyze(with_progress(files, reading), classifier, scorer, policy, rate, adviser=adviser)
-    files.notes.warnings += analysis.totals.warnings()
+    files.notes.warnings += analysis.doubts()
     _log(files.notes.warnings)
     return Result(**vars(analysis), files=tuple(map(str, files.paths)), **vars(files.notes))
 

@@ -14,6 +14,9 @@ from netwatch.learning.ensemble import Ensemble
 from netwatch.traffic.connections.table import TrackerLimits
 from netwatch.traffic.observer import Input, Observed, Observer, Totals
 from netwatch.traffic.talkers import Talkers, Top
+from netwatch.units import LAST_SECOND, SECOND
+
+MOST_AT_ONE_TIME = 100  # packets
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class Analysis:
     omitted_verdicts: int  # lost because there were too many incidents
     health: Health
     top: Top
+
+    def doubts(self) -> list[str]:
+        found, doubt = self.totals.warnings(), "so rates, health and incidents cannot be trusted"
+        if self.end and self.end >= LAST_SECOND * SECOND:
+            found.append(f"times after the year 2106 were all read as one second, {doubt}")
+        elif self.start == self.end and self.totals.packets >= MOST_AT_ONE_TIME and not self.totals.flow_records:
+            found.append(f"all packets have the same time, {doubt}")
+        return found
 
 
 class Pipeline:

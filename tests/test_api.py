@@ -52,6 +52,12 @@ def test_no_traffic_and_unknown_values_leave_the_types_as_they_are(tmp_path):
     assert (flows["src_packets"].tolist(), flows["num_failed_logins"].isna().tolist()) == ([30], [True])
 
 
+@pytest.mark.parametrize(("seconds", "words"), [(0, "the same time"), (2**32 - 1 - support.START, "2106")])
+def test_useless_times_warn(tmp_path, seconds, words):
+    (tmp_path / "odd.pcap").write_bytes(support.pcap_bytes([(seconds, bytes(support.datagram()))] * 100))
+    assert words in netwatch.analyze(tmp_path / "odd.pcap").warnings[0]
+
+
 def test_a_cut_file_warns(tmp_path, caplog):
     (tmp_path / "cut.pcap").write_bytes(SAMPLE.read_bytes()[:50_001])
     assert "cut short" in netwatch.analyze(tmp_path / "cut.pcap").warnings[0]

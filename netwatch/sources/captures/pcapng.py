@@ -12,13 +12,12 @@ from netwatch.sources.captures.walking import (
     DAMAGED,
     FULL,
     LARGEST_FRAME,
-    LAST_SECOND,
     NEEDS_MORE,
     DamagedCaptureError,
     read32,
 )
 from netwatch.sources.streams import ByteStream
-from netwatch.units import SECOND
+from netwatch.units import LAST_SECOND, SECOND
 
 MAGIC = b"\n\r\r\n"
 SECTION, INTERFACE_BLOCK, OLD_PACKET, SIMPLE_PACKET, ENHANCED_PACKET = 0x0A0D0D0A, 1, 2, 3, 6

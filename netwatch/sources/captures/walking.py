@@ -4,7 +4,6 @@ from netwatch.compiling import Array, inner
 from netwatch.intrinsics import be32, le32
 
 LARGEST_FRAME = 1 << 24
-LAST_SECOND = (1 << 32) - 1  # in the year 2106
 
 # Why a walk over records stopped.
 FULL, NEEDS_MORE, AT_HEADER, DAMAGED = range(4)
