@@ -1,5 +1,7 @@
 """One case: a target and a number, from which the damaged input always follows."""
 
+import contextlib
+import io
 import random
 import warnings
 
@@ -21,7 +23,8 @@ TARGETS = {
 
 def run_case(target, number, folder):
     """Whatever this raises is a finding."""
-    with warnings.catch_warnings(record=True) as printed:  # as errors, a reader could catch them
+    # Warnings are recorded, since as errors a reader could catch them.
+    with warnings.catch_warnings(record=True) as printed, contextlib.redirect_stderr(io.StringIO()):
         warnings.simplefilter("always")
         warnings.simplefilter("ignore", DeprecationWarning)  # which Python does not show to users
         try:

@@ -18,7 +18,7 @@ def _command_line():
 def netwatch(*arguments):
     """What it prints. A refusal is raised as InputError."""
     printed = io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True)
-    with contextlib.redirect_stdout(printed), contextlib.redirect_stderr(io.StringIO()):
+    with contextlib.redirect_stdout(printed):
         _command_line().main([str(each) for each in arguments], "netwatch", standalone_mode=False)
     return printed.buffer.getvalue().decode()
 
