@@ -65,7 +65,10 @@ class Episode:
         for tally, chosen in (self.pinged, is_ping), (self.targets, ~is_ping):
             if chosen.any():
                 tally.add(rows["target"][chosen], rows["target_high"][chosen], is_new[chosen], is_new[chosen])
-        self.samples += list(rows[np.flatnonzero(rows["is_first_verdict"])[: SAMPLES - len(self.samples)]])
+        is_sample = rows["is_first_verdict"].copy()
+        if not self.samples:  # a lasting connection may have had its first verdict before this episode
+            is_sample[np.flatnonzero(rows["verdict"] != NO_VERDICT)[:1]] = True
+        self.samples += list(rows[np.flatnonzero(is_sample)[: SAMPLES - len(self.samples)]])
         self.outcomes += np.bincount(rows["outcome"][is_new], minlength=len(OUTCOMES))
         np.add.at(self.packets_by_protocol, protocols, packets)
         for protocol in PORT_PROTOCOLS:

@@ -174,3 +174,10 @@ def test_decoys_leave_room_for_a_larger_scan_and_for_one_from_inside(monkeypatch
     for source, count, address in (20, 60, "0.0.0.20"), (0x0A000001, 30, "10.0.0.1"):
         found, _ = incidents(decoys + scan(20, source, count), size)
         assert address in {source.address for each in found for source in each.sources}
+
+
+def test_an_incident_has_a_sample_although_its_connection_was_first_judged_long_before():
+    detector = judged([attempt(0, "dos")])
+    judged([attempt(10_000 + n, "dos", packets=10**6 * (n + 1)) for n in range(60)], detector=detector, stage=0)
+    (found,) = detector.findings().incidents
+    assert [sample.target_port for sample in found.samples] == [80]
