@@ -34,7 +34,7 @@ class Grouper:
     def set_threshold(self, threshold: Threshold) -> None:
         """Verdicts that have not opened an incident yet are forgotten."""
         self.threshold = threshold
-        self._window, self._quiet = int(threshold.window_seconds * SECOND), math.ceil(threshold.quiet_seconds * SECOND)
+        self._window, self._quiet = int(threshold.window_seconds * SECOND), int(threshold.quiet_seconds * SECOND)
         weight = np.array([(sliding.SUM, sliding.AS_IS, 0)], sliding.REPORT)
         self._none_quiet_until: float = -math.inf
         self._recent = sliding.new_windows(threshold.verdicts << DOUBLINGS, self._window, PENDING_VERDICTS, 0, weight)

@@ -45,7 +45,7 @@ class Deadline:
 class Threshold(Strict, frozen=True):
     verdicts: Annotated[int, msgspec.Meta(ge=1, le=255)]
     window_seconds: Seconds
-    quiet_seconds: Seconds
+    quiet_seconds: Annotated[float, msgspec.Meta(ge=0.1, le=30 * 86400)]  # less would make an incident of each packet
     packets_per_verdict: Annotated[int, msgspec.Meta(ge=1, le=10**9)] | None = None  # so many weigh as one more
 
 

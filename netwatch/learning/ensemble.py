@@ -165,7 +165,7 @@ class Ensemble:
             )
         except KeyError as error:
             raise InputError(f"{path}: damaged model: {error} is missing") from error
-        except (OverflowError, TypeError, ValueError) as error:
+        except (IndexError, OverflowError, TypeError, ValueError) as error:
             raise InputError(f"{path}: damaged model: {error}") from error
 
 

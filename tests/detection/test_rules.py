@@ -93,3 +93,9 @@ def test_from_the_command_line(rules):
     path = rules("\ufeff# ours\r\nsuppress:\r\n  - kind: port_scan\r\n    reason: the weekly audit\r\n")
     assert "1 suppressed by your rules" in netwatch("analyze", SAMPLE, "--rules", path).out
     assert json.loads(netwatch("analyze", SAMPLE, "--json", "--rules", path).out)["suppressed_incidents"] == 1
+
+
+def test_a_quiet_time_that_would_make_an_incident_of_each_packet_is_refused(tmp_path):
+    (tmp_path / "rules.yaml").write_text("findings: {dos: {quiet_seconds: 1e-9}}")
+    with pytest.raises(InputError, match="quiet_seconds"):
+        load_rules(tmp_path / "rules.yaml")

@@ -4,6 +4,10 @@ import warnings
 
 import pytest
 
+from netwatch.detection.detector import SHIPPED_MODEL
+from netwatch.errors import InputError
+from netwatch.learning.ensemble import KIND, Ensemble
+from netwatch.learning.model_file import read_model, write_model
 from tests.fuzzing.cases import TARGETS, run_case
 
 CASES = {"capture": 20, "packet": 8, "content": 5, "flow": 15, "log": 25, "rule": 40, "model": 40, "table": 40}
@@ -23,3 +27,10 @@ def test_an_exception_or_a_warning_is_a_finding(monkeypatch, tmp_path, fault, fi
     monkeypatch.setitem(TARGETS, "faulty", fault)
     with pytest.raises(finding):
         run_case("faulty", 0, tmp_path)
+
+
+def test_a_model_whose_activations_are_a_list_of_numbers_is_refused(tmp_path):
+    header, arrays = read_model(SHIPPED_MODEL, KIND)
+    write_model(tmp_path / "odd.npz", KIND, header | {"activations": [2**70]}, arrays)
+    with pytest.raises(InputError, match="damaged"):
+        Ensemble.load(tmp_path / "odd.npz")
