@@ -5,17 +5,15 @@ import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TypeAlias, TypeVar
 
 import numpy as np
-from sklearn.model_selection import train_test_split  # type: ignore[import-untyped, unused-ignore]
+from sklearn.model_selection import train_test_split
 
 from netwatch.columns import Categorical, take
 from netwatch.compiling import Array
 from netwatch.sources.tables.reader import Labelled, read_labelled
 
-Results: TypeAlias = dict[str, dict[str, dict[str, float]]]  # by table, row and column
-Result = TypeVar("Result")
+type Results = dict[str, dict[str, dict[str, float]]]  # by table, row and column
 
 KDD_TRAIN = "nsl-kdd/KDDTrain+.txt.xz"
 
@@ -47,7 +45,7 @@ def random_split() -> tuple[Labelled, Labelled]:
     return subset(rows, training), subset(rows, held_out)
 
 
-def timed(work: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](work: Callable[[], Result]) -> tuple[Result, float]:
     """With the CPU seconds that it took."""
     began = time.process_time()
     return work(), time.process_time() - began

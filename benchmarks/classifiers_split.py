@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cache, partial
 
 import numpy as np
-from sklearn.neural_network import MLPClassifier  # type: ignore[import-untyped, unused-ignore]
+from sklearn.neural_network import MLPClassifier
 
 from benchmarks.classifiers_data import Results, names, random_split, timed
 from benchmarks.classifiers_test_sets import calibration_error

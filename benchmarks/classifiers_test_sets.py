@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier  # type: ignore[import-untyped, unused-ignore]
-from sklearn.neural_network import MLPClassifier  # type: ignore[import-untyped, unused-ignore]
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.neural_network import MLPClassifier
 
 from benchmarks.classifiers_data import KDD_TRAIN, Results, data_file, read, timed
 from netwatch.columns import Categorical

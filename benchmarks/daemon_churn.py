@@ -1,7 +1,6 @@
 """The daemon's memory under constant churn: new connections, scanners, exporters and reloads. Needs root."""
 
 import argparse
-import ctypes
 import random
 import signal
 import socket
@@ -15,7 +14,7 @@ import urllib.request
 from prometheus_client.parser import text_string_to_metric_families
 
 from netwatch.traffic.protocols import SYN, TCP
-from training.lab.topology import CLONE_NEWNET
+from training.lab.topology import leave_the_network
 
 COLLECTOR = ("127.0.0.1", 2055)
 CONNECTIONS_A_SECOND, RECORDS_A_DATAGRAM, SCANNED_PORTS = 600, 30, 60
@@ -67,7 +66,6 @@ def netflow_v5() -> bytes:
 
 
 def measure(minutes: float, state: str) -> None:
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     options = f"run -i lo --flows {COLLECTOR[1]} --ping 127.0.0.1 --state-dir {state}"
     daemon = subprocess.Popen([sys.executable, "-m", "netwatch", *options.split()], stderr=subprocess.PIPE, text=True)
     try:
@@ -92,7 +90,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.daemon_churn", description=__doc__)
     parser.add_argument("--minutes", type=float, default=20)
     arguments = parser.parse_args()
-    if ctypes.CDLL(None).unshare(CLONE_NEWNET):
-        sys.exit("this needs root, to make a network namespace")
+    leave_the_network()
     with tempfile.TemporaryDirectory() as folder:
         measure(arguments.minutes, folder)

@@ -19,13 +19,14 @@ from benchmarks.timing import NETWATCH
 from netwatch.sources.exports.datagrams import udp_datagrams
 from netwatch.sources.exports.receiving import MESSAGE, RECEIVE_BUFFER
 from netwatch.sources.files import InputFiles
+from netwatch.sources.system import LIBC
 from netwatch.traffic.decoding.decoder import Decoder
 from netwatch.traffic.frames import FrameBatch
+from training.lab.topology import leave_the_network
 
 HOST, PORT, WEB_PORT = "127.0.0.1", 2055, 19742
 RECORDS, DATAGRAMS_PER_CALL = 1_000_000, 32
 EXPORT_SECONDS_AT = 8  # in a header
-_LIBC = ctypes.CDLL(None)
 
 
 class Exporter:
@@ -54,7 +55,7 @@ class Exporter:
                 if sent / rate > passed:
                     time.sleep(sent / rate - passed)
                 messages = self._messages[sent % len(clocks) :][:DATAGRAMS_PER_CALL]
-                count = _LIBC.sendmmsg(sender.fileno(), ctypes.c_void_p(messages.ctypes.data), len(messages), 0)
+                count = LIBC.sendmmsg(sender.fileno(), ctypes.c_void_p(messages.ctypes.data), len(messages), 0)
                 if count < 0:
                     sys.exit("the collector has gone")
                 sent += count
@@ -112,9 +113,7 @@ def main() -> None:
     parser.add_argument("--rates", type=float, nargs="+", default=[5_000, 50_000, math.inf], help="datagrams a second")
     parser.add_argument("--seconds", type=float, default=10)
     options = parser.parse_args()
-    if _LIBC.unshare(0x40000000):  # CLONE_NEWNET
-        sys.exit("making a network namespace needs root")
-    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    leave_the_network()
     with tempfile.TemporaryDirectory() as folder:
         exporter = Exporter(Path(folder))
         print(f"NetFlow v9, {RECORDS_PER_DATAGRAM} records a datagram, for {options.seconds:g} s.\n")

@@ -7,7 +7,7 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from ipaddress import IPv4Address
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 from isal import igzip
@@ -17,7 +17,7 @@ from netwatch.traffic.frames import FrameBatch
 from netwatch.traffic.protocols import ACK, FIN, SYN
 from training.synthetic.wire import Endpoint, Wire
 
-Packets: TypeAlias = Iterable[tuple[int, bytes]]  # microseconds, and the frame
+type Packets = Iterable[tuple[int, bytes]]  # microseconds, and the frame
 SMALL_FILE_PACKETS, SENSORS, LINUX_COOKED_2 = 1000, 4, 276
 _OUTER = bytes(12) + b"\x08\x00"
 _TEXT = b"The quick brown fox jumps over the lazy dog, and then it does so again.\r\n"

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 from netwatch.errors import InputError
 from netwatch.outputs.plain_text import printable
+lazy from netwatch.cli import run_command
 
 ENDINGS = {128 + signal.SIGINT: "interrupted", 128 + signal.SIGTERM: "terminated"}
 
@@ -21,8 +22,6 @@ def main() -> None:
     closed_pipes: set[int] = set()  # typer and rich answer one by exiting with 1, and do not say why
     signal.signal(signal.SIGPIPE, lambda number, _: closed_pipes.add(number))
     try:
-        from netwatch.cli import run_command
-
         run_command()
     except KeyboardInterrupt:
         _fail("interrupted", 128 + signal.SIGINT)

@@ -5,7 +5,9 @@ import logging
 import operator
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, overload
+from typing import Any, Unpack, overload
+
+lazy from pandas import DataFrame
 
 from netwatch import pipeline
 from netwatch.detection.detector import SHIPPED_MODEL, Adviser
@@ -19,11 +21,11 @@ from netwatch.sources.files import InputFiles
 from netwatch.traffic.features.extractor import FEATURES, KDD_FEATURES
 from netwatch.traffic.observer import Observer
 from netwatch.wording import parse_rate
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-    from netwatch.cluster.source import ClusterFiles
+lazy from netwatch.cluster.source import ClusterFiles, on_cluster
+lazy from netwatch.detection.feedback.advice import Advice
+lazy from netwatch.outputs.feature_frames import chunks_of, frame_of
+lazy from netwatch.outputs.feature_table import row_groups
+lazy from netwatch.outputs.feedback_file import read_marks
 
 
 def analyze(
@@ -55,18 +57,16 @@ def analyze(
 
 
 @overload
-def features(path: Paths, *, kdd: bool = ..., chunksize: None = ..., **reading: Unpack[Reading]) -> "DataFrame": ...
+def features(path: Paths, *, kdd: bool = ..., chunksize: None = ..., **reading: Unpack[Reading]) -> DataFrame: ...
 @overload
-def features(path: Paths, *, kdd: bool = ..., chunksize: int, **reading: Unpack[Reading]) -> "Iterator[DataFrame]": ...
+def features(path: Paths, *, kdd: bool = ..., chunksize: int, **reading: Unpack[Reading]) -> Iterator[DataFrame]: ...
 def features(
     path: Paths, *, kdd: bool = False, chunksize: int | None = None, **reading: Unpack[Reading]
-) -> "DataFrame | Iterator[DataFrame]":
+) -> DataFrame | Iterator[DataFrame]:
     """A row for each connection, in the order in which they ended. With `kdd`, exactly KDD's 41 columns.
 
     With `chunksize`, an iterator of frames with that many rows, which reads no further than it must.
     """
-    from netwatch.outputs.feature_frames import chunks_of, frame_of
-
     if chunksize is not None and chunksize < 1:
         raise InputError(f"a chunk needs at least one row, not {chunksize}")
     tables = feature_tables(path, kdd, reading)
@@ -75,8 +75,6 @@ def features(
 
 def feature_tables(path: Paths, kdd: bool, reading: Reading) -> Iterator[Any]:
     """The same rows as Arrow tables."""
-    from netwatch.outputs.feature_table import row_groups
-
     files = input_files(path, reading)
 
     def tables() -> Iterator[Any]:
@@ -87,18 +85,13 @@ def feature_tables(path: Paths, kdd: bool, reading: Reading) -> Iterator[Any]:
     return tables()
 
 
-def _read_by(cluster: str | None, files: InputFiles) -> contextlib.AbstractContextManager["InputFiles | ClusterFiles"]:
+def _read_by(cluster: str | None, files: InputFiles) -> contextlib.AbstractContextManager[InputFiles | ClusterFiles]:
     if cluster is None:
         return contextlib.nullcontext(files)
-    from netwatch.cluster.source import on_cluster
-
     return on_cluster(files, cluster)
 
 
 def _adviser(state_dir: Path) -> Adviser:
-    from netwatch.detection.feedback.advice import Advice
-    from netwatch.outputs.feedback_file import read_marks
-
     return Advice(read_marks(state_dir)).applied_to
 
 

@@ -6,6 +6,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+lazy import msgspec
+
 from netwatch.detection.incident import Incident
 from netwatch.errors import InputError
 from netwatch.wording import rfc3339
@@ -20,8 +22,6 @@ def readable_fields(result: Any) -> dict[str, Any]:
 
 def incidents_in(path: Path) -> list[Incident]:
     """Of a file that holds what `analyze --json` or `incidents --json` printed."""
-    import msgspec
-
     try:
         document = json.loads(path.read_bytes(), object_hook=_with_exact_times)
         return msgspec.convert([*document["incidents"], *document.get("silenced", [])], list[Incident])

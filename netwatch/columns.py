@@ -1,7 +1,7 @@
 """Tables as they pass between features, models and files: named columns of equal length."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ class Categorical(NamedTuple):
 
 
 # In a numeric column NaN means unknown.
-Table: TypeAlias = Mapping[str, Array | Categorical]
+type Table = Mapping[str, Array | Categorical]
 
 
 def take(table: Table, rows: Array) -> Table:

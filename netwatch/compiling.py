@@ -11,22 +11,21 @@ import logging
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
 from numba.core.caching import FunctionCache
 
-Array: TypeAlias = np.ndarray[Any, np.dtype[Any]]
-Record: TypeAlias = Any  # one element of a structured array; compiled code reads its fields as attributes
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Array = np.ndarray[Any, np.dtype[Any]]
+type Record = Any  # one element of a structured array; compiled code reads its fields as attributes
 
 _ROOT = Path(__file__).parent.parent
 _OWN_IMPORT = re.compile(rb"^from (netwatch[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _OPTIONS = {"boundscheck": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": False}
 
 
-def kernel(function: Function, **options: Any) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile on first use, release the GIL while running, and keep the machine code on disk."""
     compiled = numba.njit(function, nogil=True, **(_OPTIONS | options))
     with contextlib.suppress(RuntimeError):  # no writable cache folder: compile in every run
@@ -34,17 +33,17 @@ def kernel(function: Function, **options: Any) -> Function:
     return compiled
 
 
-def inner(function: Function, **options: Any) -> Function:
+def inner[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     """Compile into each caller."""
     return _callee(function, forceinline=True, **options)
 
 
-def outlined(function: Function) -> Function:
+def outlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile once and call: for code that is large, rare or called from several places."""
     return _callee(function)
 
 
-def _callee(function: Function, **options: Any) -> Function:
+def _callee[Function: Callable[..., Any]](function: Function, **options: Any) -> Function:
     compiled = numba.njit(function, no_cpython_wrapper=True, **(_OPTIONS | options))
     template = compiled.get_call_template
     compiled.get_call_template = lambda args, keywords: template(tuple(map(_widest, args)), keywords)

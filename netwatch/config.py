@@ -41,7 +41,7 @@ class Address(str):
         except ValueError:
             raise ValueError(f"{text!r} is not like 127.0.0.1:2055, 0.0.0.0:2055 or [::]:2055") from None
 
-    def overlaps(self, other: "Address") -> bool:
+    def overlaps(self, other: Address) -> bool:
         everywhere = "::" if ":" in self.host else "0.0.0.0"
         is_alike = (self.port, ":" in self.host) == (other.port, ":" in other.host)
         return is_alike and (self.host == other.host or everywhere in (self.host, other.host))
@@ -52,7 +52,7 @@ class Address(str):
 
 
 class Rate(float):
-    def __new__(cls, text: str) -> "Rate":
+    def __new__(cls, text: str) -> Rate:
         return super().__new__(cls, parse_rate(text))
 
 
@@ -137,7 +137,7 @@ class Config(Strict, frozen=True):
         if len({each.title for each in self.access}) < len(self.access):
             raise ValueError("two access logs have the same name; give each its own with `name`")
 
-    def without_reloadable(self) -> "Config":
+    def without_reloadable(self) -> Config:
         """What only a restart changes."""
         probes, health = replace(self.probes, targets=()), replace(self.health, model=None)
         return replace(self, probes=probes, health=health, detection=Detection())

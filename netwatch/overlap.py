@@ -3,14 +3,13 @@
 import queue
 import threading
 from collections.abc import Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
 ITEMS_AHEAD = 4
 _ITEM, _FAILURE, _END = range(3)
 
 
-def in_background(items: Iterable[Item]) -> Iterator[Item]:
+def in_background[Item](items: Iterable[Item]) -> Iterator[Item]:
     """The same items, and the same exception if any, produced a few ahead by another thread."""
     ready: queue.Queue[tuple[int, Any]] = queue.Queue(ITEMS_AHEAD)
     abandoned = threading.Event()

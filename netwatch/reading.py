@@ -6,19 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime, tzinfo
 from ipaddress import ip_address
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeAlias, TypedDict
+from typing import TypedDict
 from zoneinfo import ZoneInfo
 
 from netwatch.errors import InputError
 from netwatch.units import HIGHEST_SAMPLING_RATE
+lazy from netwatch.cluster.source import ClusterFiles
+lazy from netwatch.sources.files import InputFiles
+lazy from netwatch.traffic.observer import Input
 
-if TYPE_CHECKING:  # they bring in Numba, which a usage error should not wait for
-    from netwatch.cluster.source import ClusterFiles
-    from netwatch.sources.files import InputFiles
-    from netwatch.traffic.observer import Input
-
-PathLike: TypeAlias = str | bytes | os.PathLike[str]
-Paths: TypeAlias = PathLike | Iterable[PathLike]
+type PathLike = str | bytes | os.PathLike[str]
+type Paths = PathLike | Iterable[PathLike]
 
 
 class Reading(TypedDict, total=False):
@@ -35,9 +33,7 @@ def path_of(name: PathLike) -> Path:
     return Path(text if isinstance(name, os.PathLike) else os.path.expanduser(text))  # noqa: PTH111 (it never raises)
 
 
-def input_files(paths: Paths, options: Reading) -> "InputFiles":
-    from netwatch.sources.files import InputFiles
-
+def input_files(paths: Paths, options: Reading) -> InputFiles:
     if unknown := options.keys() - Reading.__optional_keys__:
         raise TypeError(f"there is no option {min(unknown)!r}")
     named = [path_of(each) for each in ([paths] if isinstance(paths, str | bytes | os.PathLike) else paths)]
@@ -49,7 +45,7 @@ def input_files(paths: Paths, options: Reading) -> "InputFiles":
     return InputFiles(named, options.get("flow_exports", False), UTC if timezone is None else zone(timezone), rates)
 
 
-def with_progress(files: "InputFiles | ClusterFiles", options: Reading) -> Iterator["Input"]:
+def with_progress(files: InputFiles | ClusterFiles, options: Reading) -> Iterator[Input]:
     tell = options.get("progress")
     for batch in files.batches():
         if tell:
@@ -64,7 +60,7 @@ def zone(name: str | tzinfo) -> tzinfo:
         if name.upper() == "UTC":
             return UTC
         return (datetime.strptime(name, "%z").tzinfo or UTC) if name.startswith(("+", "-")) else ZoneInfo(name)
-    except (KeyError, OSError, ValueError):
+    except KeyError, OSError, ValueError:
         raise InputError(f"{name!r} is no time zone, such as Europe/Prague") from None
 
 

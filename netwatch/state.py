@@ -148,7 +148,7 @@ class SavedState:
             document = json.loads(self._path.read_bytes())
         except FileNotFoundError:
             document = {"version": SAVED_VERSION, "state": {}}
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             document = None
         match document:
             case {"version": int(version)} if version > SAVED_VERSION:

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import yaml
@@ -11,7 +11,6 @@ from netwatch.errors import InputError
 
 LARGEST_FILE = 1 << 20
 DEEPEST_NESTING = 32
-Shape = TypeVar("Shape")
 
 
 class Strict(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
@@ -69,7 +68,7 @@ def _check_extent(text: bytes) -> None:
             raise yaml.YAMLError(f"its aliases make it larger than {LARGEST_FILE:,} bytes")
 
 
-def validated(document: Any, shape: type[Shape], path: Path | None) -> Shape:
+def validated[Shape](document: Any, shape: type[Shape], path: Path | None) -> Shape:
     """A type that msgspec does not know is made from its text. An error names the place in the file."""
     try:
         return msgspec.convert(document, shape, strict=False, dec_hook=_from_text)

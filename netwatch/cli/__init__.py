@@ -1,7 +1,8 @@
-"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+"""The command line. Commands import lazily what they need to run, so that `--help` is quick."""
 
 import logging
 from typing import Annotated
+lazy from importlib.metadata import version
 
 import typer
 
@@ -39,8 +40,6 @@ for command in (
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
         print("netwatch", version("netwatch"))
         raise typer.Exit
 

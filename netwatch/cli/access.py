@@ -8,6 +8,9 @@ from typing import Annotated
 import typer
 
 from netwatch.cli.writing import refuse_to_replace, require_csv, show
+lazy from netwatch.cli.access_run import review_log
+lazy from netwatch.outputs.access import summary_json, summary_text
+lazy from netwatch.sources.access.columns import Choice
 
 MOST_LISTED = 1000
 _MANY = "With commas between, or repeated."
@@ -55,10 +58,6 @@ def access(
         refuse_to_replace(state, log, option="--state")
         if str(state) == "-" or (output and os.path.realpath(output) == os.path.realpath(state)):
             raise typer.BadParameter("the state needs a file of its own", param_hint="--state")
-
-    from netwatch.cli.access_run import review_log
-    from netwatch.outputs.access import summary_json, summary_text
-    from netwatch.sources.access.columns import Choice
 
     review = review_log(log, Choice(label, *map(_each, (granted, denied, attributes, ignore))), output, state, top)
     if table_is_printed:

@@ -3,16 +3,22 @@
 import contextlib
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from rich.console import Console
 
 from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, reading_options, watching
 from netwatch.cli.writing import refuse_to_replace
 from netwatch.wording import parse_rate
-
-if TYPE_CHECKING:
-    from netwatch.result import Result
+lazy from netwatch import api
+lazy from netwatch.outputs.eve import eve_lines
+lazy from netwatch.outputs.files import STANDARD_OUTPUT, replacing
+lazy from netwatch.outputs.pages.report import report_page
+lazy from netwatch.outputs.prometheus import metrics_text
+lazy from netwatch.outputs.terminal import summary
+lazy from netwatch.result import Result
+lazy from netwatch.sources.files import InputFiles
 
 
 def _bits_per_second(text: str) -> float:
@@ -55,10 +61,6 @@ def analyze(
     """Report the incidents, health and traffic of captures or flow records."""
     reading = reading_options(flow_exports, timezone, sampling_rates)
 
-    from netwatch import api
-    from netwatch.outputs.files import STANDARD_OUTPUT, replacing
-    from netwatch.sources.files import InputFiles
-
     inputs = InputFiles(files)
     named = {"report": report, "metrics": metrics, "eve": eve}
     outputs = {name: path for name, path in named.items() if path}
@@ -88,22 +90,12 @@ def analyze(
     if as_json:
         print(json.dumps(result.to_dict(), indent=2, allow_nan=False), flush=True)
     elif STANDARD_OUTPUT not in outputs.values():
-        from rich.console import Console
-
-        from netwatch.outputs.terminal import summary
-
         Console().print(summary(result))
 
 
-def _rendered(output: str, result: "Result") -> bytes:
+def _rendered(output: str, result: Result) -> bytes:
     if output == "report":
-        from netwatch.outputs.pages.report import report_page
-
         return report_page(result)
     if output == "metrics":
-        from netwatch.outputs.prometheus import metrics_text
-
         return metrics_text(result)
-    from netwatch.outputs.eve import eve_lines
-
     return eve_lines(result.incidents)

@@ -5,9 +5,15 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+lazy import numpy as np
 
 from netwatch.cli.reading import TableFile
 from netwatch.cli.writing import refuse_to_replace, require_csv
+lazy from netwatch.learning.ensemble import Ensemble
+lazy from netwatch.outputs.classified import write_classified
+lazy from netwatch.outputs.files import replacing
+lazy from netwatch.sources.tables.reader import read_unlabelled
+lazy from netwatch.wording import counted
 
 
 def classify(
@@ -18,14 +24,6 @@ def classify(
     """Write the category of each row of a table."""
     refuse_to_replace(output, table, model_file)
     require_csv(output)
-
-    import numpy as np
-
-    from netwatch.learning.ensemble import Ensemble
-    from netwatch.outputs.classified import write_classified
-    from netwatch.outputs.files import replacing
-    from netwatch.sources.tables.reader import read_unlabelled
-    from netwatch.wording import counted
 
     model = Ensemble.load(model_file)
     with replacing(output) as file:

@@ -9,6 +9,15 @@ import typer
 
 from netwatch.cli.reading import TableFile
 from netwatch.cli.writing import refuse_to_replace, show
+lazy from netwatch.columns import Categorical
+lazy from netwatch.learning.ensemble import Ensemble
+lazy from netwatch.learning.scoring import Confusion, Roc
+lazy from netwatch.learning.task import NORMAL
+lazy from netwatch.outputs.files import STANDARD_OUTPUT, replacing
+lazy from netwatch.outputs.pages.evaluation import class_curves, evaluation_page
+lazy from netwatch.outputs.scores import evaluation_json, evaluation_text
+lazy from netwatch.sources.tables.reader import read_for_scoring
+lazy from netwatch.sources.tables.sheet import listed
 
 log = logging.getLogger(__name__)
 
@@ -23,15 +32,6 @@ def evaluate(
     report: Annotated[Path | None, typer.Option(help="Also write the scores and curves as one HTML file.")] = None,
 ) -> None:
     """Score a classifier on a labelled table."""
-    from netwatch.columns import Categorical
-    from netwatch.learning.ensemble import Ensemble
-    from netwatch.learning.scoring import Confusion, Roc
-    from netwatch.learning.task import NORMAL
-    from netwatch.outputs.files import STANDARD_OUTPUT, replacing
-    from netwatch.outputs.scores import evaluation_json, evaluation_text
-    from netwatch.sources.tables.reader import read_for_scoring
-    from netwatch.sources.tables.sheet import listed
-
     if report:
         refuse_to_replace(report, model_file, table, option="--report")
     if report == STANDARD_OUTPUT and as_json:
@@ -48,8 +48,6 @@ def evaluate(
         normal = rows.labels.names.index(NORMAL) if NORMAL in rows.labels.names else -1
         roc = Roc.of(rows.labels.codes != normal, decision.attack_score)
         if page:
-            from netwatch.outputs.pages.evaluation import class_curves, evaluation_page
-
             curves = class_curves(model, rows.table, rows.labels, decision.attack_score)
             page.write(evaluation_page((model_file, table), model, confusion, roc, curves, unseen))
     if report != STANDARD_OUTPUT:

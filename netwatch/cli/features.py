@@ -8,6 +8,11 @@ import typer
 
 from netwatch.cli.reading import Files, FlowExports, SamplingRates, Timezone, reading_options, watching
 from netwatch.cli.writing import CSV_SUFFIXES, refuse_to_replace
+lazy from netwatch.api import feature_tables
+lazy from netwatch.outputs.feature_table import write_features
+lazy from netwatch.outputs.files import replacing
+lazy from netwatch.sources.files import InputFiles
+lazy from netwatch.wording import counted
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 
@@ -27,12 +32,6 @@ def features(
         raise typer.BadParameter(f"{output.name} ends in neither .csv nor .parquet", param_hint="--output")
 
     reading = reading_options(flow_exports, timezone, sampling_rates)
-
-    from netwatch.api import feature_tables
-    from netwatch.outputs.feature_table import write_features
-    from netwatch.outputs.files import replacing
-    from netwatch.sources.files import InputFiles
-    from netwatch.wording import counted
 
     inputs = InputFiles(files)
     refuse_to_replace(output, *inputs.paths)

@@ -3,15 +3,19 @@
 import logging
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from netwatch.cli.incidents import AsJson, StateDirectory, check_id, show
 from netwatch.errors import InputError
-
-if TYPE_CHECKING:
-    from netwatch.detection.incident import Incident
+lazy from netwatch.as_json import incidents_in, readable_fields
+lazy from netwatch.detection.feedback.marks import Mark
+lazy from netwatch.detection.incident import Incident
+lazy from netwatch.outputs.feedback_file import changing_marks, read_marks
+lazy from netwatch.outputs.incidents.mark_listing import effect, marks_table
+lazy from netwatch.outputs.incidents.search import StoredIncidents, only_match
+lazy from netwatch.state import is_owned, state_directory
 
 LONGEST_NOTE = 1000
 
@@ -31,13 +35,6 @@ def feedback(
     state_dir: StateDirectory = None,
 ) -> None:
     """Mark an incident as right or wrong, take a mark back, or list the marks."""
-    from netwatch.as_json import readable_fields
-    from netwatch.detection.feedback.marks import Mark
-    from netwatch.outputs.feedback_file import changing_marks, read_marks
-    from netwatch.outputs.incidents.mark_listing import effect, marks_table
-    from netwatch.outputs.incidents.search import only_match
-    from netwatch.state import is_owned, state_directory
-
     check_id(prefix)
     if false_alarm + confirm + undo != (prefix is not None):
         raise typer.BadParameter("give an ID with one of --false-alarm, --confirm and --undo, or neither to list")
@@ -68,10 +65,7 @@ def feedback(
         logging.getLogger(__name__).info("no daemon is running with %s; the next one will go by this", directory)
 
 
-def _incident(prefix: str, directory: Path, result: Path | None) -> "Incident":
-    from netwatch.as_json import incidents_in
-    from netwatch.outputs.incidents.search import StoredIncidents, only_match
-
+def _incident(prefix: str, directory: Path, result: Path | None) -> Incident:
     if not result:
         return StoredIncidents(directory).by_id(prefix)
     by_id = {each.id: each for each in incidents_in(result)}

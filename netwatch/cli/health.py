@@ -7,6 +7,11 @@ from typing import Annotated
 import typer
 
 from netwatch.cli.writing import refuse_to_replace, require_csv
+lazy from netwatch.health.forecast.history import assess
+lazy from netwatch.health.scorer import SHIPPED_MODEL, Scorer
+lazy from netwatch.outputs.files import replacing
+lazy from netwatch.outputs.health_table import summary_lines, write_health
+lazy from netwatch.sources.tables.measurements import read_measurements
 
 LONGEST_HORIZON = 100_000
 
@@ -31,12 +36,6 @@ def health(
     """Score and forecast a table of round trips, loss and utilisation."""
     refuse_to_replace(output, table, model_file or table)
     require_csv(output)
-
-    from netwatch.health.forecast.history import assess
-    from netwatch.health.scorer import SHIPPED_MODEL, Scorer
-    from netwatch.outputs.files import replacing
-    from netwatch.outputs.health_table import summary_lines, write_health
-    from netwatch.sources.tables.measurements import read_measurements
 
     scorer = Scorer.load(model_file or SHIPPED_MODEL)
     with replacing(output) as file:

@@ -7,6 +7,12 @@ from typing import Annotated
 import typer
 
 from netwatch.cli.writing import refuse_to_replace, show, writable_model_path
+lazy from netwatch.health.expert_rules import DEFAULT_RULES, load_expert_rules
+lazy from netwatch.health.opinions import misses
+lazy from netwatch.health.scorer import SHIPPED_MODEL, Scorer
+lazy from netwatch.health.training import FOLDS, NO_RATINGS, held_out_scores, save, train
+lazy from netwatch.sources.tables.ratings import read_ratings
+lazy from netwatch.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -31,13 +37,6 @@ def train_health(
     refuse_to_replace(output, *filter(None, (table, rules_file)))
     target = writable_model_path(output)
 
-    from netwatch.health.expert_rules import DEFAULT_RULES, load_expert_rules
-    from netwatch.health.opinions import misses
-    from netwatch.health.scorer import Scorer
-    from netwatch.health.training import FOLDS, NO_RATINGS, held_out_scores, save, train
-    from netwatch.sources.tables.ratings import read_ratings
-    from netwatch.wording import counted
-
     rules = load_expert_rules(rules_file or DEFAULT_RULES)
     ratings = read_ratings(table) if table else NO_RATINGS
     sources = f"{counted(len(ratings), 'rating')} and {counted(len(rules), 'expert rule')}"
@@ -59,6 +58,4 @@ def explain_health(
     ] = None,
 ) -> None:
     """Print the rules of the health score as sentences."""
-    from netwatch.health.scorer import SHIPPED_MODEL, Scorer
-
     show("\n".join(Scorer.load(model_file or SHIPPED_MODEL).sentences()))

@@ -8,15 +8,19 @@ import time
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
+lazy from rich.console import Console
+lazy from rich.text import Text
 
 from netwatch.detection.incident import CATEGORIES, SEVERITIES
 from netwatch.units import HOUR, LATEST_TIME, MINUTE, SECOND
-
-if TYPE_CHECKING:
-    from rich.text import Text
+lazy from netwatch.as_json import readable_fields
+lazy from netwatch.detection.rules import load_rules
+lazy from netwatch.outputs.incidents.listing import details, table
+lazy from netwatch.outputs.incidents.search import StoredIncidents, Wanted
+lazy from netwatch.state import state_directory
 
 USUAL_LIMIT = 50
 _AGE = re.compile(r"(\d{1,9}(?:\.\d+)?) ?(s|m|min|h|d|w)")
@@ -50,13 +54,11 @@ def check_id(prefix: str | None) -> None:
         raise typer.BadParameter(f"{prefix!r} is not the start of an id", param_hint="ID")
 
 
-def show(result: "dict[str, Any] | Iterable[Text]") -> None:
+def show(result: dict[str, Any] | Iterable[Text]) -> None:
     """A JSON object, or lines for people."""
     if isinstance(result, dict):
         print(json.dumps(result, indent=2), flush=True)
     else:
-        from rich.console import Console
-
         console = Console(soft_wrap=True)
         for line in result:
             console.print(line)
@@ -82,16 +84,9 @@ def incidents(
     state_dir: StateDirectory = None,
 ) -> None:
     """List the incidents that the daemon has stored, or show one."""
-    from netwatch.as_json import readable_fields
-    from netwatch.outputs.incidents.listing import details, table
-    from netwatch.outputs.incidents.search import StoredIncidents, Wanted
-    from netwatch.state import state_directory
-
     _check("--severity", [severity], SEVERITIES)
     _check("--category", category or (), CATEGORIES)
     if kind:
-        from netwatch.detection.rules import load_rules
-
         _check("--kind", kind, list(load_rules(None).kinds))
     try:
         network = None if host is None else ipaddress.ip_network(host, strict=False)

@@ -7,15 +7,15 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
 
 from netwatch.errors import InputError
 from netwatch.reading import Reading, sampling_rate, zone
-
-if TYPE_CHECKING:
-    from netwatch.sources.files import InputFiles
+lazy from netwatch.sources.files import InputFiles
 
 Files = Annotated[
     list[Path],
@@ -63,7 +63,7 @@ def _as_usage_error(option: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def watching(files: "InputFiles") -> Iterator[Reading]:
+def watching(files: InputFiles) -> Iterator[Reading]:
     """The option for a progress bar, which shows if the files take long and a terminal is watching."""
     if files.size is None:
         signal.signal(signal.SIGINT, _wait_for_the_pipe)
@@ -78,9 +78,6 @@ def _wait_for_the_pipe(*_: object) -> None:
 
 
 def _progress_bar(size: int | None, stack: contextlib.ExitStack) -> Callable[[int], None]:
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
-
     columns = "Reading", BarColumn(), DownloadColumn(), TimeRemainingColumn()
     progress = Progress(*columns, console=Console(file=sys.stderr), transient=True, redirect_stdout=False)
     task, began = progress.add_task("", total=size), time.monotonic()

@@ -2,14 +2,14 @@
 
 import signal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from netwatch.cli.messages import never_waiting
-
-if TYPE_CHECKING:
-    from netwatch.config import Address, Options
+lazy from netwatch.config import Address, Options
+lazy from netwatch.daemon.checking import check_all
+lazy from netwatch.daemon.service import Daemon
 
 ConfigFile = Annotated[Path | None, typer.Option("--config", "-c", help="The YAML configuration.")]
 Interfaces = Annotated[
@@ -39,8 +39,6 @@ def run(
     signal.signal(signal.SIGHUP, signal.SIG_IGN)  # until the daemon takes it; the files are yet to be read anyway
     options = _options(config, interfaces, targets, collectors, listen, state_dir)
 
-    from netwatch.daemon.service import Daemon
-
     with never_waiting():
         Daemon(options).run()
 
@@ -56,8 +54,6 @@ def check(
     """Check a configuration, the files that it names, and the privileges that it needs. Sends nothing."""
     loaded = _options(config, interfaces, targets, collectors, listen, state_dir).load()
 
-    from netwatch.daemon.checking import check_all
-
     for line in check_all(loaded):
         print(f"ok: {line}", flush=True)
 
@@ -69,9 +65,7 @@ def _options(
     collectors: list[str] | None,
     listen: str | None,
     state_dir: Path | None,
-) -> "Options":
-    from netwatch.config import Options
-
+) -> Options:
     if not (config or interfaces or targets or collectors):
         raise typer.BadParameter("there is nothing to watch: give -i, --flows, --ping or -c")
     addresses = [_address(text, "--flows") for text in collectors or ()]
@@ -79,9 +73,7 @@ def _options(
     return Options(config, interfaces or (), targets or (), addresses, served, state_dir)
 
 
-def _address(text: str, option: str) -> "Address":
-    from netwatch.config import Address
-
+def _address(text: str, option: str) -> Address:
     try:
         return Address(text)
     except ValueError as error:

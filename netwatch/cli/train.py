@@ -3,15 +3,20 @@
 import logging
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import numpy as np
 
 from netwatch.cli.reading import TableFile
 from netwatch.cli.writing import refuse_to_replace, show, writable_model_path
-
-if TYPE_CHECKING:
-    from netwatch.sources.tables.reader import Labelled
+lazy from netwatch.learning.ensemble import Ensemble
+lazy from netwatch.learning.task import NORMAL
+lazy from netwatch.outputs.scores import validation_text
+lazy from netwatch.outputs.training_progress import training_progress
+lazy from netwatch.sources.tables.reader import Labelled, read_labelled
+lazy from netwatch.sources.tables.sheet import listed
+lazy from netwatch.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -66,11 +71,6 @@ def train(
     refuse_to_replace(output, table)
     target = writable_model_path(output)
 
-    from netwatch.learning.ensemble import Ensemble
-    from netwatch.outputs.scores import validation_text
-    from netwatch.outputs.training_progress import training_progress
-    from netwatch.sources.tables.reader import read_labelled
-
     rows = read_labelled(table, label, ignore or (), keep or ())
     _describe(rows)
     method = method or (Method.GA_MLP if preset else Method.ENSEMBLE)
@@ -91,13 +91,7 @@ def train(
     show(validation_text(model.classes, model.validation))
 
 
-def _describe(rows: "Labelled") -> None:
-    import numpy as np
-
-    from netwatch.learning.task import NORMAL
-    from netwatch.sources.tables.sheet import listed
-    from netwatch.wording import counted
-
+def _describe(rows: Labelled) -> None:
     sizes = dict(zip(rows.labels.names, np.bincount(rows.labels.codes), strict=True))
     log.info("learning from %s and %s", counted(len(rows.labels.codes), "row"), counted(len(rows.table), "column"))
     log.info("classes, from column %s: %s", rows.label, ", ".join(f"{name} {size:,}" for name, size in sizes.items()))

@@ -4,6 +4,7 @@ import contextlib
 import os
 import sys
 from pathlib import Path
+lazy import tempfile
 
 import typer
 
@@ -27,8 +28,6 @@ def refuse_to_replace(output: Path, *inputs: Path, option: str = "--output") -> 
 
 def writable_model_path(output: Path) -> Path:
     """Tried first, so that a wrong path does not cost a long training."""
-    import tempfile
-
     target = Path(os.path.realpath(output))
     try:
         if str(output) == "-" or (output.exists() and not output.is_file()):

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from netwatch.compiling import Array
 from netwatch.traffic.connections.table import TrackerLimits
 
-Item = TypeVar("Item")
 MOST_KEPT = 512
 
 
@@ -75,7 +74,7 @@ def drop_kept(job: Job) -> None:
             del _kept[key]
 
 
-def nth(job: Job, path: Path | None, number: int, start: Callable[[], Iterator[tuple[Item, bool]]]) -> Item:
+def nth[Item](job: Job, path: Path | None, number: int, start: Callable[[], Iterator[tuple[Item, bool]]]) -> Item:
     """An item of a stream that can only be read from its start, and that says with each item whether it is the last.
 
     The stream stays open in this process for the next item. Elsewhere, it is read up to there again.

@@ -35,7 +35,7 @@ Call = tuple[Any, ...]  # a function and its arguments
 class Task:
     """Its parcel stays in a worker's memory for as long as this object lives, or another task needs it."""
 
-    def __init__(self, session: "Session", future: Any) -> None:
+    def __init__(self, session: Session, future: Any) -> None:
         self._session, self.future = session, future
         self._summary: concurrent.futures.Future[Parcel] | None = None
 

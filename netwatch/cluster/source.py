@@ -6,7 +6,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
-from typing import TypeVar
 
 from netwatch.cluster import flows, pieces, steps
 from netwatch.cluster.feeds import Feeds
@@ -22,7 +21,6 @@ from netwatch.sources.streams import STANDARD_INPUT
 from netwatch.traffic.connections.table import TrackerLimits
 from netwatch.traffic.observer import Input
 
-Item = TypeVar("Item")
 PIECE_BYTES = 1 << 28
 SLICES_PER_CHECKPOINT = 8
 RESULTS_AHEAD = 2
@@ -112,7 +110,7 @@ def _unfit(fingerprint: str, sizes: dict[Path, int]) -> str | None:
     return None
 
 
-def _ahead(items: Iterable[Item], distance: int) -> Iterator[Item]:
+def _ahead[Item](items: Iterable[Item], distance: int) -> Iterator[Item]:
     """Each item, once that many more have been made."""
     made: deque[Item] = deque()
     for item in items:

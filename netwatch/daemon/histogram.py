@@ -15,6 +15,6 @@ class Histogram(NamedTuple):
     counts: Array = np.zeros(len(BOUNDS) + 1, np.int64)
     seconds: float = 0.0
 
-    def with_added(self, nanoseconds: Array) -> "Histogram":
+    def with_added(self, nanoseconds: Array) -> Histogram:
         counts = np.bincount(_EDGES.searchsorted(nanoseconds), minlength=len(self.counts))
         return Histogram(self.counts + counts, self.seconds + int(nanoseconds.sum()) / SECOND)

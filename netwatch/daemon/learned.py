@@ -19,7 +19,7 @@ class Learned(msgspec.Struct):
     templates: Any = None
 
     @classmethod
-    def load(cls, saved: SavedState) -> "Learned":
+    def load(cls, saved: SavedState) -> Learned:
         try:
             return msgspec.convert(saved.load(), cls)
         except msgspec.ValidationError as error:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+lazy import communityid
 
 from netwatch.detection.evidence import unfolded
 from netwatch.detection.incident import Sample
@@ -14,10 +15,8 @@ FILTER_NAMES = {TCP: "tcp", UDP: "udp", ICMP: "icmp", ICMPV6: "icmpv6"}
 
 
 def sample_of(row: np.void) -> Sample:
-    import communityid
-
     halves = unfolded(np.array([row["source"], row["target"]]), np.array([row["source_high"], row["target_high"]]))
-    source, target = map(address_text, *halves)
+    source, target = map(address_text, *halves, strict=True)
     protocol, ports = int(row["protocol"]), (int(row["source_port"]), int(row["port"]))
     try:
         has_ports = protocol in (TCP, UDP, ICMP, ICMPV6, SCTP)

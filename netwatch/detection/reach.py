@@ -6,11 +6,9 @@ import ipaddress
 import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from netwatch.detection.incident import MOST_RANGES, HostRange, Incident, PortRange
-
-Range = TypeVar("Range", HostRange, PortRange)
 
 
 class _Group(NamedTuple):
@@ -30,7 +28,7 @@ def with_reach_of(members: Sequence[Incident], crowd: Incident) -> Incident:
     )
 
 
-def _united(members: Sequence[Sequence[Range]]) -> Iterator[Range]:
+def _united[Range: (HostRange, PortRange)](members: Sequence[Sequence[Range]]) -> Iterator[Range]:
     """The narrowest gaps are closed first. Where members overlap, the count is that of the one with most."""
     ends = {_number(end): end for own in members for each in own for end in (each.first, each.last)}
     spans = [(_number(e.first), _number(e.last), e.count, member) for member, own in enumerate(members) for e in own]

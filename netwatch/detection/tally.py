@@ -51,7 +51,7 @@ class HostTally:
     def ranked(self) -> list[tuple[str, int]]:
         """Each host with its connections, the weightiest first."""
         order = np.argsort(-self._counts[0], kind="stable")
-        addresses = map(address_text, *self.halves()[:, order].tolist())
+        addresses = map(address_text, *self.halves()[:, order].tolist(), strict=True)
         return list(zip(addresses, self._counts[1, order].astype(int).tolist(), strict=True))
 
     def halves(self) -> Array:

@@ -44,7 +44,7 @@ def rate(scorer: Scorer, conditions: Array, outage: Array) -> list[Rating]:
     scores, costs = scores_of(scorer, conditions, outage), costs_of(scorer, conditions, outage)
     named = (costs.max(axis=1) >= LEAST_COST) & ~np.isnan(scores)
     causes = [CAUSES[worst] if is_named else None for worst, is_named in zip(costs.argmax(axis=1), named, strict=True)]
-    return list(map(Rating, map(measured, scores), causes, conditions))
+    return list(map(Rating, map(measured, scores), causes, conditions, strict=True))
 
 
 def lower(first: Rating, second: Rating) -> Rating:

@@ -21,17 +21,17 @@ class RoundTrips:
     counts: Array = field(default_factory=lambda: np.empty(0, np.int64))
 
     @classmethod
-    def of(cls, groups: Array | int, nanoseconds: Array) -> "RoundTrips":
+    def of(cls, groups: Array | int, nanoseconds: Array) -> RoundTrips:
         return cls(*np.unique(groups * len(_STEPS) + np.searchsorted(_STEP_EDGES, nanoseconds), return_counts=True))
 
-    def __add__(self, other: "RoundTrips") -> "RoundTrips":
+    def __add__(self, other: RoundTrips) -> RoundTrips:
         return _tally(np.concatenate([self.keys, other.keys]), np.concatenate([self.counts, other.counts]))
 
-    def since(self, group: int) -> "RoundTrips":
+    def since(self, group: int) -> RoundTrips:
         kept = self.keys >= group * len(_STEPS)
         return RoundTrips(self.keys[kept], self.counts[kept])
 
-    def regrouped(self, old: Array, new: Array) -> "RoundTrips":
+    def regrouped(self, old: Array, new: Array) -> RoundTrips:
         """Move each of the ascending groups `old` into its group in `new`, and drop all others."""
         groups, steps = np.divmod(self.keys, len(_STEPS))
         kept = np.isin(groups, old)
@@ -66,7 +66,7 @@ class Delays:
     judged: RoundTrips = field(default_factory=RoundTrips)  # against that
 
     @classmethod
-    def of(cls, groups: Array, samples: Array, usuals: Array) -> "Delays":
+    def of(cls, groups: Array, samples: Array, usuals: Array) -> Delays:
         """`samples` are the tracker's, and `usuals` are seconds."""
         times, is_handshake, is_known = samples["round_trip"], samples["is_handshake"], ~np.isnan(usuals)
         return cls(
@@ -76,13 +76,13 @@ class Delays:
             RoundTrips.of(groups, judged_round_trips(times / SECOND, usuals) * SECOND),
         )
 
-    def __add__(self, other: "Delays") -> "Delays":
-        return Delays(*map(RoundTrips.__add__, vars(self).values(), vars(other).values()))
+    def __add__(self, other: Delays) -> Delays:
+        return Delays(*map(RoundTrips.__add__, vars(self).values(), vars(other).values(), strict=True))
 
-    def since(self, group: int) -> "Delays":
+    def since(self, group: int) -> Delays:
         return Delays(*(each.since(group) for each in vars(self).values()))
 
-    def regrouped(self, old: Array, new: Array) -> "Delays":
+    def regrouped(self, old: Array, new: Array) -> Delays:
         return Delays(*(each.regrouped(old, new) for each in vars(self).values()))
 
 

@@ -27,7 +27,7 @@ class Scorer:
     network: FuzzyNetwork
 
     @classmethod
-    def load(cls, path: Path = SHIPPED_MODEL) -> "Scorer":
+    def load(cls, path: Path = SHIPPED_MODEL) -> Scorer:
         header, arrays = read_model(path, MODEL_KIND)
         if header.get("features") != list(FACTORS):
             raise InputError(f"{path}: the model's inputs are not {', '.join(FACTORS)}")

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
+lazy from sklearn.utils import ClassifierTags, Tags, TargetTags
 
 from netwatch.columns import Categorical
 from netwatch.compiling import Array, kernel
@@ -62,8 +63,6 @@ class Classifier(ABC):
 
     def __sklearn_tags__(self) -> Any:
         """Only scikit-learn calls this, so netwatch does not depend on it."""
-        from sklearn.utils import ClassifierTags, Tags, TargetTags  # type: ignore[import-untyped, unused-ignore]
-
         return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
     def learn(self, task: Task) -> Network:
@@ -120,7 +119,7 @@ def calibrate(network: Network, rows: Rows) -> Network:
     scores = output_sums(network, rows.inputs)
     doubt = 1 / (len(scores) + 2)  # Laplace's rule: n right answers in a row do not prove certainty
 
-    def loss(sharpness: Array) -> float:
+    def loss(sharpness: np.float32) -> float:
         probabilities = softmax(scores * sharpness)
         return (1 - doubt) * rows.log_loss(probabilities) - doubt * rows.mean(np.log(probabilities).mean(axis=1))
 

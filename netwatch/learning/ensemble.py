@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,12 +17,13 @@ from netwatch.learning.inference import ACTIVATIONS, Network
 from netwatch.learning.model_file import read_model, write_model
 from netwatch.learning.novelty import Clusters, Novelty
 from netwatch.learning.tiles import from_tiles
+lazy from netwatch.learning.training import Trainer
 
 KIND = "classifier"
 METHODS = {"ensemble": ("elm", "mlp"), "elm-ga": ("elm",), "ga-mlp": ("mlp",)}  # the networks of each
 _LARGEST_USUAL = 1e30
 
-Progress: TypeAlias = Callable[[str, int, int, float], None]  # stage, steps done, steps in all, best cost so far
+type Progress = Callable[[str, int, int, float], None]  # stage, steps done, steps in all, best cost so far
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,14 +107,12 @@ class Ensemble:
         groups: Array | None = None,
         settings: Mapping[str, Mapping[str, Any]] | None = None,
         progress: Progress | None = None,
-    ) -> "Ensemble":
+    ) -> Ensemble:
         """Learn from every column. `settings` are for "elm" and "mlp"; rows of one group are held out together.
 
         Rare classes, and rare `kinds` within a class, get more weight, unless `sample_weight` is given.
         The preset "paper" trains the GA-weighted network alone, as it was published.
         """
-        from netwatch.learning.training import Trainer  # here, so that classifying never pays for it
-
         trainer = Trainer(seed, method, preset, false_positive_rate, settings or {}, progress)
         return trainer.train(table, labels, kinds, sample_weight, groups)
 

@@ -17,7 +17,7 @@ class GaussianSets:
     widths: Array
 
     @classmethod
-    def spanning(cls, values: Array, count: int) -> "GaussianSets":
+    def spanning(cls, values: Array, count: int) -> GaussianSets:
         """Sets spread evenly over each column's range, with neighbours crossing at a membership of one half."""
         centres = np.linspace(values.min(axis=0), values.max(axis=0), count, axis=1)
         spacing = np.ptp(values, axis=0) / (count - 1)
@@ -53,7 +53,7 @@ class FuzzyNetwork:
         return vars(self.sets) | {"conditions": self.conditions, "weights": self.weights}
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, Array]) -> "FuzzyNetwork":
+    def from_arrays(cls, arrays: dict[str, Array]) -> FuzzyNetwork:
         return cls(GaussianSets(arrays["centres"], arrays["widths"]), arrays["conditions"], arrays["weights"])
 
 

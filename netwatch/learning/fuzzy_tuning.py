@@ -25,7 +25,7 @@ class Samples(NamedTuple):
     importance: Array
 
     @classmethod
-    def alike(cls, inputs: Array, targets: Array) -> "Samples":
+    def alike(cls, inputs: Array, targets: Array) -> Samples:
         return cls(inputs, targets, np.ones(len(targets)))
 
 

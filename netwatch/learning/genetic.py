@@ -6,16 +6,16 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from netwatch.compiling import Array
 
-Selection: TypeAlias = Callable[[Any, int, Array], None]  # (rng, population size, ranks to fill in); 0 is the best
-Crossover: TypeAlias = Callable[[Generator, Array, Array], Array]  # (better parents, worse parents) -> children
-Mutation: TypeAlias = Callable[[Generator, Array], Array]
+type Selection = Callable[[Any, int, Array], None]  # (rng, population size, ranks to fill in); 0 is the best
+type Crossover = Callable[[Generator, Array, Array], Array]  # (better parents, worse parents) -> children
+type Mutation = Callable[[Generator, Array], Array]
 
 
 class Best(NamedTuple):

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TypeAlias
 
 import numpy as np
 
@@ -14,7 +13,7 @@ SIGMOID, TANH, RBF = range(len(ACTIVATIONS))
 MAX_UNITS = 1 << 16  # in a layer; each takes working memory far beyond its weights
 _MAX_WEIGHT = 1e9  # no sum can overflow
 
-Layer: TypeAlias = tuple[Array, Array, Array]  # weights; each unit's inputs, those it uses first; how many it uses
+type Layer = tuple[Array, Array, Array]  # weights; each unit's inputs, those it uses first; how many it uses
 
 
 @dataclass(frozen=True, eq=False)

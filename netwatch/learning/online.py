@@ -1,6 +1,6 @@
 """A network that learns each row once, in one step, at learning rates that are searched for that step."""
 
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from netwatch.learning.online_step import (
     new_weights,
 )
 
-Rates: TypeAlias = Literal["ga", "fixed", "golden"]
-RATES: tuple[Rates, ...] = get_args(Rates)
+type Rates = Literal["ga", "fixed", "golden"]
+RATES: tuple[Rates, ...] = get_args(Rates.__value__)
 _GA, _GOLDEN = RATES.index("ga"), RATES.index("golden")
 _RECENT_ROWS = 256
 _REPLAYED_ROWS = 8  # drawn from the recent ones for each step

@@ -33,11 +33,15 @@ class Confusion:
 
     @property
     def recall(self) -> dict[str, float | None]:
-        return dict(zip(self.classes, map(_share, self.counts.diagonal(), self.counts.sum(axis=1)), strict=True))
+        return dict(
+            zip(self.classes, map(_share, self.counts.diagonal(), self.counts.sum(axis=1), strict=True), strict=True)
+        )
 
     @property
     def precision(self) -> dict[str, float | None]:
-        return dict(zip(self.classes, map(_share, self.counts.diagonal(), self.counts.sum(axis=0)), strict=True))
+        return dict(
+            zip(self.classes, map(_share, self.counts.diagonal(), self.counts.sum(axis=0), strict=True), strict=True)
+        )
 
     @property
     def binary_accuracy(self) -> float | None:
@@ -87,7 +91,7 @@ class Roc(NamedTuple):
         """The best that a threshold reaches without more false positives than that."""
         return float(self.detection_rates[np.searchsorted(self.false_positive_rates, false_positive_rate, "right") - 1])
 
-    def thinned(self, points: int) -> "Roc":
+    def thinned(self, points: int) -> Roc:
         """At most so many of its points, spread along the curve, with both ends."""
         travelled = self.false_positive_rates + self.detection_rates
         kept = np.unique(np.searchsorted(travelled, np.linspace(0, 2, points)))

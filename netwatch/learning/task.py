@@ -18,10 +18,10 @@ class Rows(NamedTuple):
     labels: Array  # indexes of classes
     weights: Array
 
-    def take(self, which: Array) -> "Rows":
+    def take(self, which: Array) -> Rows:
         return Rows(self.inputs[which], self.labels[which], self.weights[which])
 
-    def sample(self, rng: Generator, limit: int) -> "Rows":
+    def sample(self, rng: Generator, limit: int) -> Rows:
         """At most about `limit` rows. Rare classes are kept whole, and every class keeps its total weight."""
         if len(self.labels) <= limit:
             return self
@@ -30,7 +30,7 @@ class Rows(NamedTuple):
         rows, weights = map(np.concatenate, zip(*drawn, strict=True))
         return self.take(rows)._replace(weights=weights.astype(np.float32))
 
-    def condensed(self) -> "Rows":
+    def condensed(self) -> Rows:
         """Of n equal rows, about the root of n stay and share the weight: a single one would make batches uneven."""
         keys = np.column_stack([self.inputs, self.labels.astype(np.float32)])
         as_bytes = np.ascontiguousarray(keys).view(f"V{keys.shape[1] * keys.itemsize}").ravel()

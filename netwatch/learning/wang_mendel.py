@@ -20,7 +20,7 @@ def propose_rules(inputs: Array, targets: Array, input_sets: GaussianSets, outpu
     conditions, input_support = _best_sets(input_sets, inputs)
     conclusions, output_support = _best_sets(output_sets, targets[:, None])
     supports = input_support * output_support
-    return list(map(Rule, map(tuple, conditions.tolist()), conclusions[:, 0].tolist(), supports.tolist()))
+    return list(map(Rule, map(tuple, conditions.tolist()), conclusions[:, 0].tolist(), supports.tolist(), strict=True))
 
 
 def resolve_conflicts(rules: Iterable[Rule]) -> list[Rule]:

@@ -15,6 +15,8 @@ from netwatch.sources.stray_flows import without_stray_flows
 from netwatch.sources.streams import STANDARD_INPUT, open_stream
 from netwatch.traffic.flows.flow import FlowBatch
 from netwatch.traffic.frames import FrameBatch
+lazy from netwatch.sources.exports.capture import read_exports
+lazy from netwatch.sources.logs.reader import read_log
 
 FIRST_BATCH_BYTES = 1 << 12
 SMALLEST_CHUNK_BYTES = 1 << 16
@@ -60,8 +62,6 @@ class InputFiles:
         if logs:
             yield from _at_rate(merge_logs([source[1:] for source in logs]), self._sampling_rates.get(None))
         elif self._flow_exports:
-            from netwatch.sources.exports.capture import read_exports
-
             flows = read_exports(self._merged(captures), self.notes, self._sampling_rates)
             yield from without_stray_flows(flows, lambda news: self.notes.warnings.append(f"the capture {news}"))
         else:
@@ -132,8 +132,6 @@ class InputFiles:
             elif not stream.peek(1):
                 raise UnknownFormatError(f"{stream.name} {stream.fault or 'is empty'}")
             else:
-                from netwatch.sources.logs.reader import read_log
-
                 flows = read_log(stream, notes, self._timezone, chunk_bytes)
                 yield from without_stray_flows(flows, lambda news: notes.warnings.append(f"{stream.name} {news}"))
 

@@ -2,8 +2,8 @@
 
 import contextlib
 import lzma
-import sys
 from collections.abc import Callable, Iterator
+from compression import zstd
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,6 @@ from isal import igzip_lib
 from netwatch.compiling import Array
 from netwatch.errors import InputError
 from netwatch.sources.bombs import BombGuard
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 STANDARD_INPUT = Path("-")
 LARGEST_XZ_MEMORY = 1 << 28

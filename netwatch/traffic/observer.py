@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from netwatch.columns import Table
 from netwatch.compiling import Array
@@ -37,7 +37,7 @@ class Handover(NamedTuple):
     table: PackedTable
 
 
-Input: TypeAlias = FrameBatch | FlowBatch | Tick | Observations | Handover
+type Input = FrameBatch | FlowBatch | Tick | Observations | Handover
 
 
 class Progress(NamedTuple):

@@ -100,7 +100,7 @@ def views(frames: list[FrameBatch], label: Labeller, random: np.random.Generator
     """The traffic as packets, and as a log, as NetFlow and as sampled flows: `every` one of those, or one by chance."""
     from_packets, finals = examples(frames, label)
     yield from_packets
-    for sampling in (0, 1, 5) if every else (random.choice([0, 0, 1, 1, 5]),):
+    for sampling in (0, 1, 5) if every else (int(random.choice([0, 0, 1, 1, 5])),):
         flows = exported(frames, sampling, random) if sampling else logged(finals)
         if sampling > 1:  # as if there had been that much more of the same
             flows.flows["sampling"] = 2 ** random.integers(2, 13)

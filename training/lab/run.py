@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from ipaddress import ip_address
 from random import Random
 from threading import Event
-from typing import TypeVar
 
 from training.lab.recordings import Attack
 from training.lab.servers import PAGE_SIZES
@@ -16,10 +15,9 @@ from training.lab.topology import Host
 
 FOLDS = 3
 CURL_FAILURES = (7, 28, 52, 55, 56)  # Refused, timed out or cut off, as clients of a victim may be.
-T = TypeVar("T")
 
 
-def side_by_side(work: Callable[[T], object], items: Iterable[T]) -> None:
+def side_by_side[T](work: Callable[[T], object], items: Iterable[T]) -> None:
     with ThreadPoolExecutor(64) as pool:
         list(pool.map(work, items))
 
@@ -44,10 +42,10 @@ class Run(Random):
         delay_ms = self.vary(0, self.randint(2, 10), self.randint(15, 60)) if delayed else 0
         self.server = Host(self.local(1), self.router, delay_ms)
 
-    def pick(self, first: T, second: T, with_ipv6: T) -> T:
+    def pick[T](self, first: T, second: T, with_ipv6: T) -> T:
         return (first, second, with_ipv6)[self._variant]
 
-    def vary(self, *values: T) -> T:
+    def vary[T](self, *values: T) -> T:
         """Another of the three values in each fold, independently of the other choices."""
         return self._shuffler.sample(values, FOLDS)[self._fold]
 

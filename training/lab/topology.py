@@ -1,7 +1,7 @@
 """Hosts in network namespaces, in a tree whose root has no route but to their assigned addresses."""
 
-import ctypes
 import itertools
+import os
 import shlex
 import socket
 import subprocess
@@ -9,10 +9,17 @@ import time
 from collections.abc import Callable, Container, Iterable
 from pathlib import Path
 
-CLONE_NEWNET = 0x40000000
 LONGEST_COMMAND_SECONDS = 460
-_LIBC = ctypes.CDLL(None, use_errno=True)
 _numbers = itertools.count(1)
+
+
+def leave_the_network() -> None:
+    """Moves this process to a network that is loopback alone."""
+    try:
+        os.unshare(os.CLONE_NEWNET)
+    except PermissionError:
+        raise SystemExit("making a network namespace needs root") from None
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
 def wait_until(ready: Callable[[], object], what: str) -> None:
@@ -26,7 +33,7 @@ def wait_until(ready: Callable[[], object], what: str) -> None:
 class Host:
     """Its eth0 leads to its gateway, where that link bears the host's name."""
 
-    def __init__(self, addresses: list[str], gateway: "Host | None" = None, delay_ms: int = 0) -> None:
+    def __init__(self, addresses: list[str], gateway: Host | None = None, delay_ms: int = 0) -> None:
         self.name = f"host{next(_numbers)}"
         self.gateway = gateway
         self.address = addresses[0]
@@ -72,8 +79,7 @@ class Host:
         """Bound, so that the kernel refuses a source address which is not this host's."""
         # The thread may stay there: every socket and command of a run enters its own host first.
         with Path("/run/netns", self.name).open() as namespace:
-            if _LIBC.setns(namespace.fileno(), CLONE_NEWNET):
-                raise OSError(ctypes.get_errno(), f"cannot enter {self.name}")
+            os.setns(namespace, os.CLONE_NEWNET)
         made = socket.socket(socket.AF_INET6 if self.ipv6 else socket.AF_INET, kind, protocol)
         made.bind((address or self.address, port))
         return made
@@ -91,7 +97,7 @@ class Host:
     def _ip(self, commands: Iterable[str]) -> None:
         self.run("ip -batch -", text="\n".join(commands) + "\n")
 
-    def _plug_into(self, gateway: "Host", delay_ms: int) -> None:
+    def _plug_into(self, gateway: Host, delay_ms: int) -> None:
         if delay_ms:
             self._lay_slow_link(gateway, delay_ms)
         else:
@@ -102,7 +108,7 @@ class Host:
             up = f"link set {device} gso_max_segs 1 addrgenmode none", f"link set {device} up"
             host._ip([*up, f"address add {address}/64 dev {device} nodad"])
 
-    def _lay_slow_link(self, gateway: "Host", delay_ms: int) -> None:
+    def _lay_slow_link(self, gateway: Host, delay_ms: int) -> None:
         """Delays both directions in user space, because not every kernel has netem."""
         hub = Path("/run", f"{self.name}.hub")
         gateway.run(f"sh -c 'vde_switch --daemon --hub --tap eth0 --sock {hub} >/dev/null 2>&1'")

@@ -3,7 +3,7 @@
 import struct
 from ipaddress import IPv4Address, IPv6Address
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from netwatch.traffic.decoding.link import LINK_ETHERNET
 from netwatch.traffic.frames import FRAME, FrameBatch
 from netwatch.traffic.protocols import ACK, ICMP, ICMPV6, RST, SYN, TCP, UDP
 
-Address: TypeAlias = IPv4Address | IPv6Address
+type Address = IPv4Address | IPv6Address
 EPOCH_MICROSECONDS = 1_767_268_800 * 10**6  # 2026-01-01 12:00 UTC
 CHECKSUM_OFFSETS = {TCP: 16, UDP: 6, ICMP: 2, ICMPV6: 2}
 SNAP_LENGTH = 128

@@ -30,7 +30,7 @@ class Receiver:
             is_valid = (
                 bool(_HOST.fullmatch(self._host)) and "@" not in parts.path and not (parts.query or parts.fragment)
             )
-        except (KeyError, ValueError):
+        except KeyError, ValueError:
             is_valid = False
         if not is_valid:  # the URL is not repeated, since it may hold a password
             raise InputError("an Alertmanager's URL must be http[s]://[USER:PASSWORD@]HOST[:PORT][/PREFIX]")

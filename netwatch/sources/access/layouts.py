@@ -97,7 +97,7 @@ def _values(text: str) -> dict[str, str]:
         document = json.loads(text, parse_int=str, parse_float=str, parse_constant=str)
         if isinstance(document, dict):
             return dict(_flattened(document, ""))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         pass
     raise InputError("is not one whole JSON object")
 

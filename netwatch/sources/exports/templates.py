@@ -2,7 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from netwatch.sources.exports.datagrams import (
 )
 from netwatch.sources.exports.elements import ELEMENTS, EXACT_SIZES, IGNORED, NO_TIME, TIME_FORMS
 
-Field: TypeAlias = tuple[int, int]  # element and size
+type Field = tuple[int, int]  # element and size
 
 VARIABLE = 65535  # as a size: each record tells it
 ENTERPRISE_BIT = 0x8000

@@ -48,7 +48,7 @@ def find_device(name: str) -> Device | None:
         number = socket.if_nametoindex(name)
         name = socket.if_indextoname(number)
         flags, hardware = (struct.unpack_from("H", _ask(name, each))[0] for each in (SIOCGIFFLAGS, SIOCGIFHWADDR))
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None
     return Device(name, number, hardware, bool(flags & IFF_UP), bool(flags & IFF_RUNNING))
 

@@ -6,11 +6,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Generic
+from typing import Any
 
 from netwatch.errors import InputError
 from netwatch.sources.live import TICK_SECONDS, InputStatus
-from netwatch.sources.logs.growing import JSON_EXAMPLE, Batch, GrowingFile, GrowingLines, Reader
+from netwatch.sources.logs.growing import JSON_EXAMPLE, GrowingFile, GrowingLines, Lines
 from netwatch.traffic.flows.flow import FlowBatch
 from netwatch.traffic.observer import Input, Tick
 
@@ -22,7 +22,7 @@ _TABLE_EXAMPLE = b"#fields\tts\tid.orig_h\tid.resp_h\tproto\torig_pkts\n1\t::1\t
 _log = logging.getLogger(__name__)
 
 
-class FollowedName(Generic[Reader, Batch]):
+class FollowedName[Reader: Lines[Any], Batch]:
     def __init__(self, path: Path, new_lines: Callable[[bytes], Reader], chunk_bytes: int | None = None) -> None:
         self.path, self._new_lines, self._chunk_bytes = path, new_lines, chunk_bytes
         self.files: list[GrowingFile[Reader, Batch]] = []  # the last is the latest to have had the name

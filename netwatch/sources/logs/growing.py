@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from datetime import UTC
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,18 +25,14 @@ HEADER_BYTES = 1 << 14
 LANDMARK_BYTES = 1 << 10
 # Under the layout for this, a line of any other format is a stranger, and so gets recognised.
 JSON_EXAMPLE = b'{"ts":1,"id.orig_h":"::1","id.resp_h":"::1","proto":"udp","orig_pkts":1}\n'
-Batch = TypeVar("Batch", covariant=True)
 
 
-class Lines(Protocol[Batch]):
+class Lines[Batch](Protocol):
     """Makes batches of one file's text, which comes in pieces of any size."""
 
     def add(self, text: bytes) -> Iterator[Batch]: ...
 
     def end_line(self) -> Iterator[Batch]: ...
-
-
-Reader = TypeVar("Reader", bound=Lines[Any])
 
 
 class Place(NamedTuple):
@@ -74,7 +70,7 @@ class GrowingLines:
         return self.add(b"\n" * bool(self._unfinished))
 
 
-class GrowingFile(Generic[Reader, Batch]):
+class GrowingFile[Reader: Lines[Any], Batch]:
     """`new_lines` is given the top of the file if that will not be read, for the header's sake."""
 
     def __init__(

@@ -16,6 +16,7 @@ from netwatch.sources.logs.text import as_utf8, decoded, raw_line, stream_of, wh
 from netwatch.sources.notes import Notes
 from netwatch.sources.streams import ByteStream
 from netwatch.traffic.flows.flow import FlowBatch
+lazy from netwatch.sources.logs.parquet import parquet_as_csv
 
 CHUNK_BYTES = 1 << 22
 MOST_LINES_BEFORE_HEADER = 1000
@@ -25,8 +26,6 @@ PARQUET_MAGIC = b"PAR1"
 def read_log(stream: ByteStream, notes: Notes, timezone: tzinfo, chunk_bytes: int = CHUNK_BYTES) -> Iterator[FlowBatch]:
     """Batches of flows in file order. Only the last can be without flows; warnings are given at the end."""
     if stream.peek(len(PARQUET_MAGIC)) == PARQUET_MAGIC:
-        from netwatch.sources.logs.parquet import parquet_as_csv
-
         text = stream_of(stream.name, parquet_as_csv(stream))
     else:
         text = as_utf8(stream)

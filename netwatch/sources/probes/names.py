@@ -5,12 +5,11 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeAlias
 
 from netwatch.sources.probes.targets import host_address
 from netwatch.sources.probes.tracks import Track
 
-Resolve: TypeAlias = Callable[[str], Sequence[str]]  # a name's addresses, best first; raises OSError
+type Resolve = Callable[[str], Sequence[str]]  # a name's addresses, best first; raises OSError
 
 REFRESH_SECONDS = 60.0
 RETRY_SECONDS = 10.0

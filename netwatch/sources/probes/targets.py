@@ -44,7 +44,7 @@ def host_address(text: str) -> str | None:
         address = ipaddress.ip_address(text)
     except ValueError:
         return None
-    if address.version == 6:
+    if isinstance(address, ipaddress.IPv6Address):
         if not (_INTERFACE.fullmatch(address.scope_id or "") if address.is_link_local else address.scope_id is None):
             return None
         address = address.ipv4_mapped or address

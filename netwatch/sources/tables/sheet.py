@@ -62,7 +62,7 @@ class Sheet:
     def where(self, row: int) -> str:
         return f"{self.name}, {self.locate(int(self.rows[row]))}"
 
-    def take(self, kept: Array) -> "Sheet":
+    def take(self, kept: Array) -> Sheet:
         if kept.all():
             return self
         columns = {name: cells._replace(codes=cells.codes[kept]) for name, cells in self.columns.items()}

@@ -5,11 +5,9 @@ Reads past the captured bytes give 0, and the decoder stops at an offset past th
 of its own unless it stores what it read.
 """
 
-from typing import TypeAlias
-
 from netwatch.traffic.packets import DECODED, ENCRYPTED, HELD_FRAGMENT, MALFORMED, NOT_IP, TRUNCATED
 
-Step: TypeAlias = tuple[int, int]
+type Step = tuple[int, int]
 
 # A layer that has an EtherType goes by it.
 IPV4, IPV6 = 0x0800, 0x86DD

@@ -1,4 +1,3 @@
-import ctypes
 import os
 import socket
 import subprocess
@@ -10,21 +9,21 @@ from scapy.utils import checksum
 
 from netwatch.sources.probes.prober import Prober
 from netwatch.sources.probes.targets import parse_target
-from training.lab.topology import CLONE_NEWNET
 
 
 @pytest.fixture
 def network():
     """Moves the test, and what it starts, to a network that is loopback alone. Gives a way to run commands."""
-    libc = ctypes.CDLL(None)
     with Path("/proc/thread-self/ns/net").open() as home:
-        if libc.unshare(CLONE_NEWNET):
+        try:
+            os.unshare(os.CLONE_NEWNET)
+        except PermissionError:
             pytest.skip("making a network namespace needs root")
         try:
             subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
             yield lambda command: subprocess.run(command, shell=True, check=True)
         finally:
-            assert libc.setns(home.fileno(), CLONE_NEWNET) == 0
+            os.setns(home, os.CLONE_NEWNET)
 
 
 @pytest.fixture(params=["ping", "raw"])
