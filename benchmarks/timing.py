@@ -42,7 +42,7 @@ def compare(title: str, commands: Mapping[str, Sequence[str | Path]], rounds: in
     """The first command is netwatch's. It also runs once beforehand, to compile and to warm the page cache."""
     print(f"\n{title}: median of {rounds}")
     installed = {name: command for name, command in commands.items() if shutil.which(command[0])}
-    run_once(next(iter(installed.values())))
+    run_once(next(iter(installed.values())), PYTHONDONTWRITEBYTECODE="")  # an installation has bytecode
     runs: dict[str, list[Run]] = {name: [] for name in installed}
     for _ in range(rounds):
         for name, command in installed.items():

@@ -15,5 +15,7 @@ def test_reaches_the_logistic_regression_of_the_hidden_outputs():
     rows = Rows(inputs, labels, rng.uniform(0.2, 2, 3000).astype(np.float32))
     plain = fit_output(draw_units(rng, inputs, 12).astype(np.float32), TANH, rows, 3)
     hidden = hidden_outputs(inputs, plain.hidden, TANH).astype(float)
-    oracle = LogisticRegression(C=1e6 / rows.weights.sum(), tol=1e-9, max_iter=5000).fit(hidden, labels, rows.weights)
+    oracle = LogisticRegression(alpha=rows.weights.sum() / 1e6, tol=1e-9, max_iter=5000).fit(
+        hidden, labels, rows.weights
+    )
     assert np.abs(network_probabilities(reweight(plain, rows), inputs) - oracle.predict_proba(hidden)).max() < 0.01
