@@ -72,5 +72,14 @@ def _prefetch(_context: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), generate
 
 
+def stack_integers(count: int) -> Callable[[], Any]:
+    """A function that gives a pointer to `count` integers in its caller's frame, where they can become registers."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, _args: Any) -> Any:
+        return cgutils.alloca_once(builder, _INT64, count)
+
+    return intrinsic(lambda _context: (types.CPointer(types.int64)(), generate))
+
+
 folded_product: Callable[[int, int], int] = intrinsic(_folded_product)
 prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)

@@ -1,5 +1,7 @@
 """Dialogues are lists of turns: `>` marks the client's bytes, `<` the server's, and `?` before either a gap."""
 
+from random import Random
+
 import dpkt
 import numpy as np
 import pytest
@@ -323,6 +325,24 @@ def test_state_does_not_depend_on_segmentation(dialogues, random):
     for port, turns in dialogues:
         assert outcome(port, turns, anywhere) == outcome(port, turns)
         assert follow(port, turns, anywhere)[0].tobytes() == follow(port, turns)[0].tobytes()
+
+
+def test_long_output_is_read_as_it_is_byte_by_byte():
+    random = Random(0)
+    telling = ["Permission denied", "not found", "uid=0(", "\nroot@", "password for ", "\x1b]title ", "\xff\xfa", "# "]
+    near_misses = ["Permission deni", "not", "login incorr", "\0\0\0\0\0", "\r\nlast log", "plain words "]
+    for _ in range(400):
+        words = random.choices(near_misses, k=random.randrange(120))
+        for word in random.choices(telling, k=random.randrange(3)):
+            words.insert(random.randint(0, len(words)), word)
+        turns = [*login("alice"), "<" + "".join(words)]
+        assert follow(23, turns)[0].tobytes() == follow(23, turns, bytewise)[0].tobytes()
+
+
+def test_a_word_counts_wherever_it_lies_in_long_output():
+    for place in range(1000):
+        text = "x" * place + "permission denied" + "x" * (1000 - place)
+        assert outcome(23, ["<$ ", "<" + text]) == {"num_compromised": 1}
 
 
 def test_state_holds_nothing_of_a_password():

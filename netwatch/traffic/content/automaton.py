@@ -107,6 +107,10 @@ class Automaton:
     def show(self, state: int, flags: int) -> None:
         self.tables["shows"][0, state] = flags
 
+    def expect_prose(self, states: Iterable[int]) -> None:
+        """Only for speed. No step without a rule may lead from them to a state made by `until`."""
+        self.tables["is_prose"][0, list(states)] = True
+
     def words(self, start: int, steps: Mapping[str, int], otherwise: int) -> None:
         """Read one of some words from `start`. Anything else goes on as it would from the state `otherwise`."""
         states = {"": start}

@@ -55,6 +55,7 @@ RULE = np.dtype(
 
 # A step holds the next state in its low bits, and above them the first of the rules to apply, if any.
 STATE_BITS = 16
+STATE_MASK = (1 << STATE_BITS) - 1
 GAP = 256  # the symbol that stands for missed bytes
 MAX_STATES = 2400
 MAX_RULES = 400
@@ -66,6 +67,7 @@ TABLES = np.dtype(
         ("openings", "u2", (1 << 16, 2)),  # first states, by responder port
         ("seeks", "u1", MAX_STATES),  # if not 0, the only byte that matters in this state...
         ("looks_back", "u1", MAX_STATES),  # ...with this many bytes before it
+        ("is_prose", "u1", MAX_STATES),  # whether long runs without a rule are likely from here
         ("ceilings", "u1", len(FEATURES)),
     ],
     align=True,

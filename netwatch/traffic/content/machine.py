@@ -6,6 +6,7 @@ import numpy as np
 from numba import types
 
 from netwatch.compiling import Array, Record, inner, outlined
+from netwatch.traffic.content.lanes import LARGEST_BLOCK, pass_block
 from netwatch.traffic.content.layout import (
     ANSWER,
     ASK,
@@ -22,12 +23,13 @@ from netwatch.traffic.content.layout import (
     SAME_CODE,
     SKIP,
     STATE_BITS,
+    STATE_MASK,
     SUSPEND,
 )
 
-STATE_MASK = (1 << STATE_BITS) - 1
 KIND_MASK = (1 << KIND_BITS) - 1
 FINISHED = 0
+PROMPT_BYTES = 4  # a rule often applies at the very end of a payload, so that is kept out of the lanes
 
 _memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
 
@@ -40,13 +42,18 @@ def scan(session: Record, table: Record, side: int, payload: Array, after_gap: b
         session.skipping[side] = False
         state = _take(session, table, side, state, GAP)
     size = payload.size
-    position = 0
+    position = next_block = 0
     while state != FINISHED and position < size:
         if session.skipping[side]:
             position += session.number[side]
             session.number[side] = position - size if position > size else 0
             session.skipping[side] = position > size
             continue
+        if position >= next_block:
+            next_block = min(position + LARGEST_BLOCK, size - PROMPT_BYTES)
+            if position < next_block and table.is_prose[state]:
+                passed, state = pass_block(table, state, payload[position:next_block])
+                position += passed
         if table.seeks[np.uintp(state)]:
             start = np.int64(payload.ctypes.data)
             found = _memchr(start + position, table.seeks[state], size - position)

@@ -172,6 +172,7 @@ def _screen(automaton: Automaton) -> int:
     automaton.alias(states, "\r", like="\n")
     automaton.ignore(states, "\0")
     automaton.on_gap(states, shown[""])
+    automaton.expect_prose(shown.values())
     drop_telnet_commands(automaton, states)
     drop_terminal_escapes(automaton, states)
     return shown["\n"]
