@@ -10,7 +10,7 @@ lazy import msgspec
 
 from netwatch.detection.incident import Incident
 from netwatch.errors import InputError
-from netwatch.wording import rfc3339
+from netwatch.wording import rfc3339, time_of
 
 TIME_FIELDS = ("start", "end", "time")
 
@@ -32,8 +32,7 @@ def incidents_in(path: Path) -> list[Incident]:
 
 
 def _with_exact_times(fields: dict[str, Any]) -> dict[str, Any]:
-    times = {name: datetime.fromisoformat(fields[name]) for name in TIME_FIELDS if fields.get(name)}
-    return fields | {name: round(each.timestamp() * 10**6) * 1000 for name, each in times.items()}
+    return fields | {name: time_of(datetime.fromisoformat(fields[name])) for name in TIME_FIELDS if fields.get(name)}
 
 
 def _readable(fields: list[tuple[str, Any]]) -> dict[str, Any]:

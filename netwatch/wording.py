@@ -42,5 +42,10 @@ def moment(time: int) -> datetime:
     return datetime.fromtimestamp(time // SECOND, UTC).replace(microsecond=time % SECOND // 1000)
 
 
+def time_of(when: datetime) -> int:
+    """The reverse of `moment`. One without a zone is in UTC."""
+    return round(when.replace(tzinfo=when.tzinfo or UTC).timestamp() * 10**6) * 1000
+
+
 def rfc3339(time: int) -> str:
     return f"{moment(time):%Y-%m-%dT%H:%M:%S.%f}Z"

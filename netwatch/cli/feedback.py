@@ -46,7 +46,7 @@ def feedback(
     directory = state_directory(state_dir)
     if prefix is None:
         marks = read_marks(directory)
-        show({"marks": [readable_fields(each) for each in marks]} if as_json else marks_table(marks))
+        show({"marks": marks} if as_json else marks_table(marks))
         return
     incident = None if undo else _incident(prefix, directory, result)
     with changing_marks(directory) as marks:

@@ -6,7 +6,7 @@ import logging
 import re
 import time
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -16,6 +16,7 @@ lazy from rich.text import Text
 
 from netwatch.detection.incident import CATEGORIES, SEVERITIES
 from netwatch.units import HOUR, LATEST_TIME, MINUTE, SECOND
+from netwatch.wording import time_of
 lazy from netwatch.as_json import readable_fields
 lazy from netwatch.detection.rules import load_rules
 lazy from netwatch.outputs.incidents.listing import details, table
@@ -39,7 +40,7 @@ def _since(text: str) -> int:
         when = datetime.fromisoformat(text)
     except ValueError:
         raise typer.BadParameter(f"{text!r} is neither an age such as 2h nor a time such as 2025-03-01T14:00") from None
-    return min(max(round(when.replace(tzinfo=when.tzinfo or UTC).timestamp() * 10**6) * 1000, 0), LATEST_TIME)
+    return min(max(time_of(when), 0), LATEST_TIME)
 
 
 def _check(option: str, given: Sequence[str], choices: Sequence[str]) -> None:
@@ -55,13 +56,14 @@ def check_id(prefix: str | None) -> None:
 
 
 def show(result: dict[str, Any] | Iterable[Text]) -> None:
-    """A JSON object, or lines for people."""
+    """A JSON object, which may hold dataclasses, or lines for people."""
     if isinstance(result, dict):
-        print(json.dumps(result, indent=2), flush=True)
-    else:
-        console = Console(soft_wrap=True)
+        print(json.dumps(result, indent=2, default=readable_fields), flush=True)
+    elif (console := Console(soft_wrap=True)).is_terminal:
         for line in result:
             console.print(line)
+    else:  # many times as fast
+        print("\n".join(line.plain for line in result), flush=True)
 
 
 def incidents(
@@ -108,6 +110,6 @@ def incidents(
         found = newest[: limit or None][::-1]
         if len(newest) > len(found):
             _log.info("these are the newest %s; --limit 0 lists them all", f"{limit:,}")
-        document = {"incidents": [readable_fields(each) for each in found if as_json], "watched": stored.is_watched}
+        document = {"incidents": found, "watched": stored.is_watched}
         lines = table(found)
     show(document if as_json else lines)

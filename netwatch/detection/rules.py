@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
+from netwatch.detection.reach import host_number
 from netwatch.errors import InputError
 from netwatch.yaml_files import Strict, read_yaml, validated
 
@@ -29,8 +30,7 @@ class Network:
 
     def as_ipv6(self) -> tuple[int, int]:
         """Its address and its mask, as numbers."""
-        mapped = (self._network.version == 4) * 0xFFFF << 32
-        return mapped | int(self._network.network_address), (1 << 128) - self._network.num_addresses
+        return host_number(str(self._network.network_address)), (1 << 128) - self._network.num_addresses
 
 
 class Deadline:

@@ -28,7 +28,7 @@ class AccessState:
     @contextlib.contextmanager
     def held(self) -> Iterator[None]:
         """Keeps other runs out, which would each save over what the other learned."""
-        if os.path.exists(self.path) and not os.path.isfile(self.path):  # noqa: PTH110, PTH113 (these never raise)
+        if self.path.exists() and not self.path.is_file():
             raise InputError(f"{self.path}: the state needs a file of its own")
         lock = self.path.with_name(f".{self.path.name}.lock")
         with contextlib.ExitStack() as stack:
