@@ -27,6 +27,18 @@ def take(table: Table, rows: Array) -> Table:
     }
 
 
+def run_starts(table: Table, most: int) -> Array | None:
+    """The rows that differ in any bit from the one before. None if there are more than `most`."""
+    differs: Any = False
+    for column in table.values():
+        values = column.codes if isinstance(column, Categorical) else column
+        bits = values.view(f"u{values.itemsize}")
+        differs |= bits[1:] != bits[:-1]
+        if np.count_nonzero(differs) >= most:
+            return None
+    return np.r_[0, np.flatnonzero(differs) + 1]
+
+
 def concatenate(tables: Sequence[Table]) -> Table:
     """One after another. They must have the same columns, and the same names in each categorical one."""
 

@@ -12,7 +12,7 @@ from netwatch.compiling import Array, Record, inner
 from netwatch.intrinsics import folded_product, prefetch
 
 SECRET = np.dtype([("left", "i8"), ("right", "i8")])
-CELL = np.dtype([("key", "i8"), ("value", "i8")])
+CELL = np.dtype([("key", "i8"), ("value", "i4")])
 EMPTY = 0
 _SPREAD = 0x5851F42D4C957F2D  # any odd number with its bits well mixed
 

@@ -9,9 +9,9 @@ ITEMS_AHEAD = 4
 _ITEM, _FAILURE, _END = range(3)
 
 
-def in_background[Item](items: Iterable[Item]) -> Iterator[Item]:
+def in_background[Item](items: Iterable[Item], ahead: int = ITEMS_AHEAD) -> Iterator[Item]:
     """The same items, and the same exception if any, produced a few ahead by another thread."""
-    ready: queue.Queue[tuple[int, Any]] = queue.Queue(ITEMS_AHEAD)
+    ready: queue.Queue[tuple[int, Any]] = queue.Queue(ahead)
     abandoned = threading.Event()
 
     def produce() -> None:

@@ -47,5 +47,9 @@ def time_of(when: datetime) -> int:
     return round(when.replace(tzinfo=when.tzinfo or UTC).timestamp() * 10**6) * 1000
 
 
+def utc(time: int) -> str:
+    return f"{moment(time):%Y-%m-%d %H:%M:%S}"
+
+
 def rfc3339(time: int) -> str:
     return f"{moment(time):%Y-%m-%dT%H:%M:%S.%f}Z"

@@ -22,6 +22,10 @@ MOST_OPEN, MOST_KEPT = 1000, 10_000
 _END_FACTOR = 0x1B873593CC9E2D51  # folds a finding's ends into one key; an address's own factor would confuse them
 
 
+def _distinct(culprits: Array) -> Array:
+    return np.unique_counts(culprits).values  # by sorting, which is quicker here than `unique`'s hashing
+
+
 class Grouper:
     def __init__(self, finding: Finding, threshold: Threshold, on_close: Callable[[Episode], None]) -> None:
         self.finding, self._verdict, self._on_close = finding, VERDICTS[finding.name], on_close
@@ -73,14 +77,14 @@ class Grouper:
         at, decisive = np.flatnonzero(rows["verdict"] == self._verdict), weights >= 1
         culprits = self._culprits(rows)[at]
         # Ranks cost time, and matter only if the room can run out: each culprit may open one for each quiet time.
-        most_new = len(np.unique(culprits[decisive[at]])) * (np.ptp(rows["clock"]) // self._quiet + 1)
+        most_new = len(_distinct(culprits[decisive[at]])) * (np.ptp(rows["clock"]) // self._quiet + 1)
         room = np.ones(len(rows)) if self._has_room(1, most_new) else room_factors(rows, weights, home)
 
         def may_open(some: Array) -> Array:
             may_be_free = (rows["clock"][some] > self._none_quiet_until) & (self.kept < MOST_KEPT * room[some])
             return decisive[some] & (self._has_room(room[some]) | may_be_free)
 
-        wanted = np.isin(culprits, [*self.episodes, *np.unique(culprits[may_open(at)]).tolist()])
+        wanted = np.isin(culprits, [*self.episodes, *_distinct(culprits[may_open(at)]).tolist()])
         waiting = self._runs(rows, at[wanted], culprits[wanted], decisive)
         self.omitted += int(decisive.sum())
         while waiting:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from netwatch.columns import Table, take
+from netwatch.columns import Table, run_starts, take
 from netwatch.compiling import Array
 from netwatch.detection.findings import FINDINGS, NO_VERDICT, VERDICTS
 from netwatch.detection.rules import Rules
@@ -32,7 +32,7 @@ class Judge:
 
     def verdicts(self, records: Array, features: Table) -> tuple[Array, Array]:
         """Indexes into FINDINGS or NO_VERDICT, and the confidence of each."""
-        probabilities = self._classifier.probabilities(features)
+        probabilities = self._probabilities(features, len(records))
         confidences = 1 - probabilities[:, self._normal]
         verdicts = np.full(len(records), NO_VERDICT, np.int8)
         attacks = np.flatnonzero(confidences >= self._rules.least_confidence)
@@ -54,3 +54,9 @@ class Judge:
             certain = definition.holds(records, features)
             verdicts[certain], confidences[certain] = verdict, 1
         return verdicts, confidences
+
+    def _probabilities(self, features: Table, rows: int) -> Array:
+        """A flood's connections look alike, and the networks need see only the first of each run."""
+        if (starts := run_starts(features, most=rows // 2)) is None:
+            return self._classifier.probabilities(features)
+        return self._classifier.probabilities(take(features, starts)).repeat(np.diff(starts, append=rows), axis=0)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from netwatch.errors import InputError, UnknownFormatError
 from netwatch.sources.captures.reader import CHUNK_BYTES, is_capture, read_capture
 from netwatch.sources.exports.hint import ExportHint
+from netwatch.sources.folders import files_at
 from netwatch.sources.merging import merge_captures, merge_logs
 from netwatch.sources.notes import Notes
 from netwatch.sources.stray_flows import without_stray_flows
@@ -41,8 +42,7 @@ class InputFiles:
         self.notes = Notes()
         self.bytes_read = 0
         self.folder = Path()  # what relative paths count from
-        found = itertools.chain.from_iterable(map(_files_at, paths))
-        self.paths = list({path.resolve(): path for path in found}.values())
+        self.paths = files_at(paths)
         self._named, self._open_files = set(paths), 0
         self._flow_exports, self._timezone, self._sampling_rates = flow_exports, timezone, sampling_rates or {}
         if not self.paths:
@@ -155,16 +155,3 @@ def _first_row(batch: FrameBatch | FlowBatch) -> FrameBatch | FlowBatch:
 
 def _first_time(batch: Any) -> int:
     return int(batch.frames["time"][0])
-
-
-def _files_at(path: Path) -> list[Path]:
-    try:
-        if path == STANDARD_INPUT or not path.is_dir():
-            return [path]
-        visible = [entry for entry in sorted(path.iterdir()) if not entry.name.startswith(".")]
-        files = [entry for entry in visible if entry.is_file()]
-        # Links to folders are not followed, since they can form a loop.
-        folders = [entry for entry in visible if entry.is_dir() and not entry.is_symlink()]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    return files + [file for folder in folders for file in _files_at(folder)]

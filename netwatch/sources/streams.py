@@ -1,6 +1,7 @@
 """Input as a stream of bytes, decompressed if need be."""
 
 import contextlib
+import io
 import lzma
 from collections.abc import Callable, Iterator
 from compression import zstd
@@ -46,6 +47,8 @@ class ByteStream:
 
     def extend(self, size: int) -> bool:
         """Read up to `size` more bytes. Returns whether there were any."""
+        if self.ended:
+            return False
         kept = filled = len(self.data)
         buffer = np.empty(kept + size, np.uint8)
         buffer[:kept] = self.data
@@ -75,9 +78,13 @@ class ByteStream:
         except _DAMAGE as error:
             self.fault = f"has damaged compression ({error})"
         except OSError as error:
-            raise InputError(f"{self.name}: {error.strerror}") from error
+            raise _unreadable(self.name, error) from error
         self.ended = size == 0
         return size
+
+
+def _unreadable(name: str, error: OSError) -> InputError:
+    return InputError(f"{name}: {error.strerror}")
 
 
 class _CountedFile:
@@ -151,17 +158,19 @@ def open_stream(
     """
     name = "standard input" if path == STANDARD_INPUT else str(path)
     guard = BombGuard(name)
-    with contextlib.ExitStack() as stack:
+    try:
+        # Not sys.stdin: Python cannot exit cleanly while a thread waits on that.
+        # Unbuffered, since a buffered file waits for more although it holds some.
+        file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(folder / path)
+    except OSError as error:
+        raise _unreadable(name, error) from error
+    with file:
         try:
-            # Not sys.stdin: Python cannot exit cleanly while a thread waits on that.
-            # Unbuffered, since a buffered file waits for more although it holds some.
-            is_piped = path == STANDARD_INPUT
-            file = stack.enter_context(open(0 if is_piped else folder / path, "rb", buffering=0, closefd=not is_piped))
             if start:
                 file.seek(start)
             counted = _CountedFile(file, on_read, guard)
         except OSError as error:
-            raise InputError(f"{name}: {error.strerror}") from error
+            raise _unreadable(name, error) from error
         new_decompressor = None if start else counted.new_decompressor()
         source = _Decompressed(counted, new_decompressor) if new_decompressor else counted
         stream = ByteStream(name, source.read_into, guard)

@@ -21,6 +21,7 @@ from netwatch.traffic.packets import NOT_IP, SKIP_REASONS
 from netwatch.traffic.protocols import TCP, UDP
 from netwatch.wording import percent
 
+RECORD_BATCHES_AHEAD = 2  # each takes megabytes
 UNREADABLE = [reason for status, reason in SKIP_REASONS.items() if status != NOT_IP]
 
 
@@ -102,7 +103,8 @@ class Observer:
 
     def observe(self, inputs: Iterable[Input]) -> Iterator[Observed]:
         """Reading, tracking, the features and the caller's work each have a thread. Call once."""
-        return in_background(map(self._with_features, in_background(self._track(in_background(inputs)))))
+        tracked = in_background(self._track(in_background(inputs)), RECORD_BATCHES_AHEAD)
+        return in_background(map(self._with_features, tracked), RECORD_BATCHES_AHEAD)
 
     def _track(self, inputs: Iterable[Input]) -> Iterator[Observed]:
         progress = Progress()

@@ -9,7 +9,7 @@ from netwatch.outputs.eve import PORTED, protocol_name
 from netwatch.outputs.incidents.words import SEVERITY_STYLES, parties, title
 from netwatch.outputs.plain_text import printable
 from netwatch.units import SECOND
-from netwatch.wording import counted, duration, moment, percent
+from netwatch.wording import counted, duration, percent, utc
 
 MOST_SOURCES_SHOWN = 10
 LABEL_WIDTH = 10
@@ -57,10 +57,6 @@ def details(incident: Incident) -> Iterator[Text]:
     for label, lines in sections.items():
         for number, line in enumerate(lines):
             yield Text.assemble((f"  {'' if number else label:{LABEL_WIDTH}}", "dim"), printable(line))
-
-
-def utc(time: int) -> str:
-    return f"{moment(time):%Y-%m-%d %H:%M:%S}"
 
 
 def _range(first: object, last: object, count: int) -> str:

@@ -6,10 +6,10 @@ from rich.text import Text
 
 from netwatch.detection.feedback.likeness import actors
 from netwatch.detection.feedback.marks import Mark
-from netwatch.outputs.incidents.listing import aligned, utc
+from netwatch.outputs.incidents.listing import aligned
 from netwatch.outputs.incidents.words import parties, title
 from netwatch.outputs.plain_text import printable
-from netwatch.wording import counted
+from netwatch.wording import counted, utc
 
 
 def marks_table(marks: Sequence[Mark]) -> Iterator[Text]:

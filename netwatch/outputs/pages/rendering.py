@@ -11,10 +11,9 @@ from markupsafe import Markup
 
 from netwatch.health.scales import level_of
 from netwatch.outputs.eve import PORTED, protocol_name
-from netwatch.outputs.incidents.listing import utc
 from netwatch.outputs.plain_text import printable
 from netwatch.units import SECOND
-from netwatch.wording import counted, duration, percent, scaled
+from netwatch.wording import counted, duration, percent, scaled, utc
 
 TEMPLATES = Path(__file__).parent / "templates"
 

@@ -15,7 +15,7 @@ from netwatch.sources.streams import ByteStream
 from netwatch.traffic.decoding.link import LINK_TYPES
 from netwatch.traffic.frames import FRAME, FrameBatch
 
-CHUNK_BYTES = 1 << 22
+CHUNK_BYTES = 1 << 21
 SMALLEST_RECORD = 16
 MOST_FRAMES_PER_BATCH = 1 << 14
 
@@ -38,7 +38,7 @@ _IS_SUPPORTED_LINK = np.isin(np.arange(1 << 16), list(LINK_TYPES), kind="table")
 
 def is_capture(stream: ByteStream) -> bool:
     """Also of a format that netwatch can only name."""
-    return stream.peek(8).startswith((*pcap.MAGICS, pcapng.MAGIC, *FOREIGN_FORMATS))
+    return stream.peek(pcap.FILE_HEADER).startswith((*pcap.MAGICS, pcapng.MAGIC, *FOREIGN_FORMATS))
 
 
 def read_capture(
@@ -90,7 +90,7 @@ class CaptureReader:
                 raise DamagedCaptureError("a record has an impossible length or interface")
             if stop == AT_HEADER and not self.format.read_header(stream):
                 break
-            if stop == NEEDS_MORE:
+            if stop == NEEDS_MORE or not len(stream.data):
                 if (room := until - stream.position - len(stream.data)) <= 0:
                     return
                 if not stream.extend(min(max(chunk_bytes, len(stream.data)), room)):

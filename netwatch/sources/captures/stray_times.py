@@ -4,11 +4,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from netwatch.compiling import Array
 from netwatch.traffic.frames import FrameBatch, copied
 from netwatch.units import HOUR
 from netwatch.wording import counted
 
 FAR = HOUR
+
+
+def _jumps(times: Array, previous: int) -> list[int]:
+    return (np.abs(times - np.concatenate(([previous], times[:-1]))) > FAR).nonzero()[0].tolist()
 
 
 class StrayTimes:
@@ -29,7 +34,7 @@ class StrayTimes:
                 doubted[0], self.count = previous, self.count + 1
             previous = int(doubted[0])
             yield from self.release()
-        for at in np.flatnonzero(np.abs(np.diff(times, prepend=previous)) > FAR).tolist():
+        for at in _jumps(times, previous):
             before = times[at - 1] if at else previous
             if abs(times[at] - before) <= FAR:  # the one before was the stray
                 continue

@@ -10,7 +10,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netwatch.traffic.content.layout import CEILINGS, ENDLESS, FEATURES, FINISH, GAP, SAME_CODE, STATE_BITS, TABLES
+from netwatch.traffic.content.layout import (
+    CEILINGS,
+    ENDLESS,
+    FEATURES,
+    FINISH,
+    GAP,
+    SAME_CODE,
+    STATE_BITS,
+    SYMBOL_BITS,
+    TABLES,
+)
 
 DIGITS = "0123456789"
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -54,6 +64,7 @@ class Automaton:
         self.tables = np.zeros(1, TABLES)
         self._steps = self.tables["steps"][0]
         self._states = 1  # state 0 is that of a new session, and rule 0 means none
+        self._prose: list[int] = []
         self._rules = [(*Rule(), True)]
         self.finish = self.apply(Rule(do=FINISH))
 
@@ -108,8 +119,8 @@ class Automaton:
         self.tables["shows"][0, state] = flags
 
     def expect_prose(self, states: Iterable[int]) -> None:
-        """Only for speed. No step without a rule may lead from them to a state made by `until`."""
-        self.tables["is_prose"][0, list(states)] = True
+        """Only for speed."""
+        self._prose += states
 
     def words(self, start: int, steps: Mapping[str, int], otherwise: int) -> None:
         """Read one of some words from `start`. Anything else goes on as it would from the state `otherwise`."""
@@ -165,6 +176,9 @@ class Automaton:
     def complete(self) -> None:
         steps = self._steps[: self._states]
         steps[:, ord("A") : ord("Z") + 1] = steps[:, ord("a") : ord("z") + 1]
+        prose = steps[self._prose, :GAP]
+        prose_steps = self.tables["prose_steps"][0].reshape(-1, GAP)
+        prose_steps[self._prose] = np.where(prose >> STATE_BITS, 0, prose) << SYMBOL_BITS
         self.tables["rules"][0, : len(self._rules)] = self._rules
         self.tables["ceilings"] = [CEILINGS.get(name, 255) for name in FEATURES]
         self.tables.flags.writeable = False

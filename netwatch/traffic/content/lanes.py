@@ -1,17 +1,17 @@
 """Passes over a block of text in which no rule applies, as in most of a terminal's output.
 
 Each step of an automaton waits for the one before, so the block is cut into lanes that are stepped side by side.
-All start from the same state, a few bytes early. A search soon forgets where it began, and that it has is checked.
+All start from the same state, a word early. A search soon forgets where it began, and that it has is checked.
 """
 
 import numpy as np
 
 from netwatch.compiling import Array, Record, inner, outlined
-from netwatch.intrinsics import stack_integers
-from netwatch.traffic.content.layout import STATE_MASK
+from netwatch.intrinsics import le32, stack_integers
+from netwatch.traffic.content.layout import SYMBOL_BITS
 
-LANES, LONGEST_LANE, RUN_UP = 8, 60, 4
-SMALLEST_BLOCK, LARGEST_BLOCK = (LANES * lane + RUN_UP for lane in (RUN_UP, LONGEST_LANE))
+LANES, WORD = 8, 4
+LARGEST_BLOCK = LANES * 16 * WORD + WORD
 
 _for_each_lane = stack_integers(LANES)
 
@@ -19,29 +19,24 @@ _for_each_lane = stack_integers(LANES)
 @outlined
 def pass_block(table: Record, state: int, block: Array) -> tuple[int, int]:
     """Returns the bytes passed, which may be 0, and the state after them."""
-    if len(block) < SMALLEST_BLOCK:
+    length = (len(block) - WORD) // (LANES * WORD) * WORD
+    if length <= 0:
         return 0, state
-    length = (len(block) - RUN_UP) // LANES
-    states, after_run_up = _for_each_lane(), _for_each_lane()
+    rows, expected = _for_each_lane(), _for_each_lane()
     for lane in range(LANES):
-        states[lane] = state
-    all_steps = _step_lanes(table, states, block, length, 0, RUN_UP)
-    for lane in range(LANES):
-        after_run_up[lane] = states[lane]
-    all_steps |= _step_lanes(table, states, block, length, RUN_UP, RUN_UP + length)
-    is_plain = all_steps <= STATE_MASK
+        rows[lane] = expected[lane] = _after_word(table, state << SYMBOL_BITS, le32(block, lane * length))
+    for at in range(WORD, WORD + length, WORD):
+        for lane in range(LANES):
+            rows[lane] = _after_word(table, rows[lane], le32(block, lane * length + at))
+    is_plain = rows[LANES - 1] != 0
     for lane in range(1, LANES):
-        is_plain &= states[lane - 1] == after_run_up[lane]
-    return (LANES * length + RUN_UP, states[LANES - 1]) if is_plain else (0, state)
+        is_plain &= rows[lane - 1] == expected[lane]
+    return (LANES * length + WORD, rows[LANES - 1] >> SYMBOL_BITS) if is_plain else (0, state)
 
 
 @inner
-def _step_lanes(table: Record, states: Array, block: Array, length: int, start: int, stop: int) -> int:
-    """Returns the bits of all steps taken."""
-    all_steps = 0
-    for at in range(start, stop):
-        for lane in range(LANES):
-            step = table.steps[np.uintp(states[lane]), block[np.uintp(lane * length + at)]]
-            states[lane] = step & STATE_MASK
-            all_steps |= step
-    return all_steps
+def _after_word(table: Record, row: int, word: int) -> int:
+    """Row 0 is never left, so a rule in any lane shows at the end of the last, or as a misfit."""
+    for place in range(WORD):
+        row = table.prose_steps[np.uintp(row + (word >> SYMBOL_BITS * place & 0xFF))]
+    return row

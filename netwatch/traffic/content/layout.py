@@ -56,18 +56,20 @@ RULE = np.dtype(
 # A step holds the next state in its low bits, and above them the first of the rules to apply, if any.
 STATE_BITS = 16
 STATE_MASK = (1 << STATE_BITS) - 1
-GAP = 256  # the symbol that stands for missed bytes
+SYMBOL_BITS = 8
+GAP = 1 << SYMBOL_BITS  # the symbol that stands for missed bytes
 MAX_STATES = 2400
 MAX_RULES = 400
 TABLES = np.dtype(
     [
         ("steps", "i4", (MAX_STATES, GAP + 1)),
+        # Where long runs without a rule are likely: by state and byte, the start of the next state's row, or else 0.
+        ("prose_steps", "u4", MAX_STATES << SYMBOL_BITS),
         ("shows", "i8", MAX_STATES),  # flags that hold for the peer's rules while a side rests in this state
         ("rules", RULE, MAX_RULES),
         ("openings", "u2", (1 << 16, 2)),  # first states, by responder port
         ("seeks", "u1", MAX_STATES),  # if not 0, the only byte that matters in this state...
         ("looks_back", "u1", MAX_STATES),  # ...with this many bytes before it
-        ("is_prose", "u1", MAX_STATES),  # whether long runs without a rule are likely from here
         ("ceilings", "u1", len(FEATURES)),
     ],
     align=True,

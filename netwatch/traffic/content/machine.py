@@ -25,10 +25,12 @@ from netwatch.traffic.content.layout import (
     STATE_BITS,
     STATE_MASK,
     SUSPEND,
+    SYMBOL_BITS,
 )
 
 KIND_MASK = (1 << KIND_BITS) - 1
 FINISHED = 0
+LETTER = ord("q")  # no word ends with it, so its step tells whether prose is expected
 PROMPT_BYTES = 4  # a rule often applies at the very end of a payload, so that is kept out of the lanes
 
 _memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
@@ -51,7 +53,7 @@ def scan(session: Record, table: Record, side: int, payload: Array, after_gap: b
             continue
         if position >= next_block:
             next_block = min(position + LARGEST_BLOCK, size - PROMPT_BYTES)
-            if position < next_block and table.is_prose[state]:
+            if position < next_block and table.prose_steps[state << SYMBOL_BITS | LETTER]:
                 passed, state = pass_block(table, state, payload[position:next_block])
                 position += passed
         if table.seeks[np.uintp(state)]:

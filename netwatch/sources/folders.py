@@ -1,0 +1,34 @@
+"""The files that a user means by some names of files and folders."""
+
+import os
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+from pathlib import Path
+
+from netwatch.errors import InputError
+from netwatch.sources.streams import STANDARD_INPUT
+
+
+def files_at(paths: Sequence[Path]) -> list[Path]:
+    """Each once, however many names lead to it."""
+    return list(dict(each for path in paths for each in _real_and_given(path)).values())
+
+
+def _real_and_given(path: Path) -> Iterator[tuple[str, Path]]:
+    real = os.path.realpath(path)
+    if path == STANDARD_INPUT or not path.is_dir():
+        yield real, path
+        return
+    try:
+        with os.scandir(path) as entries:
+            visible = sorted((each for each in entries if not each.name.startswith(".")), key=attrgetter("name"))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    for entry in visible:
+        if entry.is_symlink():  # one to a folder is not followed, since that can form a loop
+            yield from _real_and_given(Path(entry)) if Path(entry).is_file() else ()
+        elif entry.is_file():
+            yield f"{real.rstrip(os.sep)}{os.sep}{entry.name}", Path(entry)
+    for entry in visible:
+        if entry.is_dir(follow_symlinks=False):
+            yield from _real_and_given(Path(entry))
