@@ -120,7 +120,6 @@ def _each(change: Callable[[bytes], bytes], link_type: int = 1) -> Callable[[Pat
 
 
 FORMS: dict[str, Callable[..., None]] = {
-    "pcap": write_pcap,
     "pcapng": _pcapng,
     "Linux cooked v2": _each(lambda frame: frame[12:14] + bytes(18) + frame[14:], LINUX_COOKED_2),
     "Two VLAN tags": _each(lambda frame: frame[:12] + b"\x88\xa8\0\1\x81\0\0\2" + frame[12:]),

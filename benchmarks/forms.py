@@ -2,7 +2,8 @@
 
 import argparse
 import functools
-import shutil
+import os
+import statistics
 import tempfile
 import time
 from collections.abc import Callable
@@ -12,7 +13,7 @@ import netwatch
 from benchmarks.captures import SAMPLE
 from benchmarks.form_captures import DIALOGUES, FORMS, packets_of, sessions, write_pcap
 
-ROUNDS = 3
+ROUNDS = 5
 
 
 def _nanoseconds(path: Path) -> tuple[float, float]:
@@ -32,14 +33,17 @@ def main() -> None:
         **{name: functools.partial(write, packets=packets) for name, write in FORMS.items()},
         **{name: functools.partial(write_pcap, packets=sessions(name, len(packets))) for name in DIALOGUES},
     }
-    print(f"Nanoseconds a packet, the middle of {ROUNDS} runs\n{'':28}{'wall':>6}{'CPU':>6}{'wall / pcap':>13}")
-    plain = None
-    for name, write in writers.items():
-        write(path := Path(tempfile.mkdtemp()) / "form")
-        wall, cpu = sorted(_nanoseconds(path) for _ in range(ROUNDS))[ROUNDS // 2]
-        shutil.rmtree(path.parent)
-        plain = plain or wall
-        print(f"{name:28}{wall:6.0f}{cpu:6.0f}{wall / plain:13.2f}", flush=True)
+    print(f"Nanoseconds a packet, the middle of {ROUNDS} runs in turn with plain pcap")
+    print(f"{'':28}{'wall':>6}{'CPU':>6}{'pcap':>6}{'wall / pcap':>13}")
+    with tempfile.TemporaryDirectory() as kept:
+        write_pcap(plain := Path(kept, "plain"), packets)
+        for name, write in writers.items():
+            with tempfile.TemporaryDirectory() as folder:
+                write(path := Path(folder, "form"))
+                os.sync()  # or writing it back would take one of the cores
+                runs = [(*_nanoseconds(path), _nanoseconds(plain)[0]) for _ in range(ROUNDS)]
+            wall, cpu, plain_wall = map(statistics.median, zip(*runs, strict=True))
+            print(f"{name:28}{wall:6.0f}{cpu:6.0f}{plain_wall:6.0f}{wall / plain_wall:13.2f}", flush=True)
 
 
 if __name__ == "__main__":

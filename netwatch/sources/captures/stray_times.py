@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
-from netwatch.compiling import Array
+from netwatch.compiling import Array, kernel
 from netwatch.traffic.frames import FrameBatch, copied
 from netwatch.units import HOUR
 from netwatch.wording import counted
@@ -12,8 +10,13 @@ from netwatch.wording import counted
 FAR = HOUR
 
 
-def _jumps(times: Array, previous: int) -> list[int]:
-    return (np.abs(times - np.concatenate(([previous], times[:-1]))) > FAR).nonzero()[0].tolist()
+@kernel
+def next_jump(frames: Array, start: int, previous: int) -> int:
+    """The first frame from `start` on that is far from the one before it, or their number."""
+    for at in range(start, len(frames)):
+        if abs(frames[at].time - (frames[at - 1].time if at else previous)) > FAR:
+            return at
+    return len(frames)
 
 
 class StrayTimes:
@@ -34,10 +37,9 @@ class StrayTimes:
                 doubted[0], self.count = previous, self.count + 1
             previous = int(doubted[0])
             yield from self.release()
-        for at in _jumps(times, previous):
+        at = -1
+        while (at := next_jump(frames, at + 1, previous)) < len(frames):
             before = times[at - 1] if at else previous
-            if abs(times[at] - before) <= FAR:  # the one before was the stray
-                continue
             if at == len(times) - 1:
                 self._doubted, frames = copied(FrameBatch(data, frames[at:])), frames[:at]
             elif abs(times[at + 1] - before) <= FAR < abs(times[at + 1] - times[at]):
