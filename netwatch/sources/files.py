@@ -41,7 +41,7 @@ class InputFiles:
     ) -> None:
         self.notes = Notes()
         self.bytes_read = 0
-        self.folder = Path()  # what relative paths count from
+        self.folder: Path | None = None  # what relative paths count from, if not the current one
         self.paths = files_at(paths)
         self._named, self._open_files = set(paths), 0
         self._flow_exports, self._timezone, self._sampling_rates = flow_exports, timezone, sampling_rates or {}
@@ -54,7 +54,7 @@ class InputFiles:
         return sum(map(self.size_of, self.paths)) if all(map(self._can_reopen, self.paths)) else None
 
     def size_of(self, path: Path) -> int:
-        return (self.folder / path).stat().st_size
+        return self._located(path).stat().st_size
 
     def batches(self) -> Iterator[FrameBatch | FlowBatch]:
         """All their frames in time order, or all their flow records."""
@@ -136,8 +136,11 @@ class InputFiles:
                 flows = read_log(stream, notes, self._timezone, chunk_bytes)
                 yield from without_stray_flows(flows, lambda news: notes.warnings.append(f"{stream.name} {news}"))
 
+    def _located(self, path: Path) -> Path:
+        return self.folder / path if self.folder else path
+
     def _can_reopen(self, path: Path) -> bool:
-        return path != STANDARD_INPUT and (self.folder / path).is_file()
+        return path != STANDARD_INPUT and self._located(path).is_file()
 
 
 def _at_rate(batches: Iterator[FlowBatch], sampling_rate: int | None) -> Iterator[FlowBatch]:

@@ -150,7 +150,7 @@ class _Decompressed:
 
 @contextlib.contextmanager
 def open_stream(
-    path: Path, on_read: Callable[[int], object] = lambda size: None, folder: Path = Path(), start: int = 0
+    path: Path, on_read: Callable[[int], object] = lambda size: None, folder: Path | None = None, start: int = 0
 ) -> Iterator[ByteStream]:
     """`on_read` is told of each run of bytes taken from the file, before decompression.
 
@@ -161,7 +161,7 @@ def open_stream(
     try:
         # Not sys.stdin: Python cannot exit cleanly while a thread waits on that.
         # Unbuffered, since a buffered file waits for more although it holds some.
-        file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(folder / path)
+        file = io.FileIO(0, closefd=False) if path == STANDARD_INPUT else io.FileIO(folder / path if folder else path)
     except OSError as error:
         raise _unreadable(name, error) from error
     with file:
