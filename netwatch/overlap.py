@@ -5,13 +5,13 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-ITEMS_AHEAD = 4
+ITEMS_AHEAD = 2  # more are no faster, and each takes megabytes
 _ITEM, _FAILURE, _END = range(3)
 
 
-def in_background[Item](items: Iterable[Item], ahead: int = ITEMS_AHEAD) -> Iterator[Item]:
+def in_background[Item](items: Iterable[Item]) -> Iterator[Item]:
     """The same items, and the same exception if any, produced a few ahead by another thread."""
-    ready: queue.Queue[tuple[int, Any]] = queue.Queue(ahead)
+    ready: queue.Queue[tuple[int, Any]] = queue.Queue(ITEMS_AHEAD)
     abandoned = threading.Event()
 
     def produce() -> None:

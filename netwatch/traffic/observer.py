@@ -17,11 +17,10 @@ from netwatch.traffic.flows.flow import FlowBatch
 from netwatch.traffic.flows.tracker import FlowTracker
 from netwatch.traffic.frames import FrameBatch
 from netwatch.traffic.measurements import Measurements
-from netwatch.traffic.packets import NOT_IP, SKIP_REASONS
+from netwatch.traffic.packets import NOT_IP, SKIP_REASONS, PacketBatch
 from netwatch.traffic.protocols import TCP, UDP
 from netwatch.wording import percent
 
-RECORD_BATCHES_AHEAD = 2  # each takes megabytes
 UNREADABLE = [reason for status, reason in SKIP_REASONS.items() if status != NOT_IP]
 
 
@@ -39,6 +38,7 @@ class Handover(NamedTuple):
 
 
 type Input = FrameBatch | FlowBatch | Tick | Observations | Handover
+type Decoded = PacketBatch | FlowBatch | Tick | Observations | Handover
 
 
 class Progress(NamedTuple):
@@ -102,11 +102,17 @@ class Observer:
             self._extractor = FeatureExtractor(self._limits.connections, self._features)
 
     def observe(self, inputs: Iterable[Input]) -> Iterator[Observed]:
-        """Reading, tracking, the features and the caller's work each have a thread. Call once."""
-        tracked = in_background(self._track(in_background(inputs)), RECORD_BATCHES_AHEAD)
-        return in_background(map(self._with_features, tracked), RECORD_BATCHES_AHEAD)
+        """Reading with decoding, tracking, the features and the caller's work each have a thread. Call once."""
+        decoded = in_background(self._decode(inputs))
+        return in_background(map(self._with_features, in_background(self._track(decoded))))
 
-    def _track(self, inputs: Iterable[Input]) -> Iterator[Observed]:
+    def _decode(self, inputs: Iterable[Input]) -> Iterator[Decoded]:
+        for item in inputs:
+            if isinstance(item, Handover):
+                self._decoder.restore(item.decoder)
+            yield from self._decoder.decode(item) if isinstance(item, FrameBatch) else [item]
+
+    def _track(self, inputs: Iterable[Decoded]) -> Iterator[Observed]:
         progress = Progress()
         for item in chain(inputs, [None]):
             for records, measurements in self._observations(item):
@@ -115,7 +121,7 @@ class Observer:
                 clock = self._tracker.clock
                 progress = Progress(item.time, clock, self._flows.seconds_clock if self._live_flows else clock)
 
-    def _observations(self, item: Input | None) -> Iterator[Observations]:
+    def _observations(self, item: Decoded | None) -> Iterator[Observations]:
         if item is None:
             return chain(self._flows.finish(), self._tracker.finish())
         if isinstance(item, Tick):
@@ -123,12 +129,11 @@ class Observer:
         if isinstance(item, Observations):
             return iter([item])
         if isinstance(item, Handover):
-            self._decoder.restore(item.decoder)
             self._tracker.restore(item.table)
             return iter([])
         if isinstance(item, FlowBatch):
             return self._flows.track(item)
-        return chain.from_iterable(map(self._tracker.track, self._decoder.decode(item)))
+        return self._tracker.track(item)
 
     def _with_features(self, observed: Observed) -> Observed:
         return (
