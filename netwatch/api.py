@@ -5,7 +5,7 @@ import logging
 import operator
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, Unpack, overload
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 lazy from pandas import DataFrame
 
@@ -21,11 +21,13 @@ from netwatch.sources.files import InputFiles
 from netwatch.traffic.features.extractor import FEATURES, KDD_FEATURES
 from netwatch.traffic.observer import Observer
 from netwatch.wording import parse_rate
-lazy from netwatch.cluster.source import ClusterFiles, on_cluster
 lazy from netwatch.detection.feedback.advice import Advice
 lazy from netwatch.outputs.feature_frames import chunks_of, frame_of
 lazy from netwatch.outputs.feature_table import row_groups
 lazy from netwatch.outputs.feedback_file import read_marks
+
+if TYPE_CHECKING:
+    from netwatch.cluster.source import ClusterFiles
 
 
 def analyze(
@@ -88,6 +90,8 @@ def feature_tables(path: Paths, kdd: bool, reading: Reading) -> Iterator[Any]:
 def _read_by(cluster: str | None, files: InputFiles) -> contextlib.AbstractContextManager[InputFiles | ClusterFiles]:
     if cluster is None:
         return contextlib.nullcontext(files)
+    from netwatch.cluster.source import on_cluster  # not `lazy`, which `help` resolves: Dask is optional
+
     return on_cluster(files, cluster)
 
 

@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import UTC, datetime, tzinfo
 from ipaddress import ip_address
 from pathlib import Path
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 from zoneinfo import ZoneInfo
 
 from netwatch.errors import InputError
 from netwatch.units import HIGHEST_SAMPLING_RATE
-lazy from netwatch.cluster.source import ClusterFiles
 lazy from netwatch.sources.files import InputFiles
 lazy from netwatch.traffic.observer import Input
+
+if TYPE_CHECKING:
+    from netwatch.cluster.source import ClusterFiles
 
 type PathLike = str | bytes | os.PathLike[str]
 type Paths = PathLike | Iterable[PathLike]

@@ -1,6 +1,7 @@
 """Builds test packets with scapy, and runs them through netwatch."""
 
 import json
+import os
 import struct
 import subprocess
 import sys
@@ -28,6 +29,7 @@ ROOT = Path(__file__).parent.parent
 SAMPLE = ROOT / "samples" / "office.pcap"
 A, B, A6, B6 = "192.0.2.1", "198.51.100.2", "2001:db8::1", "2001:db8::2"
 START = 1_700_000_000
+WITHOUT_PRIVILEGES = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
 SMALL = TrackerLimits(connections=20_000)
 
 
@@ -158,8 +160,9 @@ def analyze(batches, classifier=None, rules=None, **options):
     )
 
 
-def netwatch(*arguments, stdin=b""):
-    run = subprocess.run([sys.executable, "-m", "netwatch", *map(str, arguments)], input=stdin, capture_output=True)
+def netwatch(*arguments, stdin=b"", under=()):
+    command = [*under, sys.executable, "-m", "netwatch", *map(str, arguments)]
+    run = subprocess.run(command, input=stdin, capture_output=True)
     assert b"Traceback" not in run.stderr, run.stderr.decode()
     return SimpleNamespace(status=run.returncode, out=run.stdout.decode(), err=run.stderr.decode())
 

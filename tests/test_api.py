@@ -112,3 +112,13 @@ netwatch.analyze({str(SAMPLE)!r})
 assert not {{"pandas", "dask", "jinja2", "scapy", "typer"}} & sys.modules.keys()
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).stderr == b""
+
+
+def test_help_needs_no_optional_package():
+    program = """
+import pydoc, sys
+sys.modules |= dict.fromkeys(["dask", "distributed", "sklearn"])
+for name in "netwatch", "netwatch.api", "netwatch.reading", "netwatch.learning.classifier":
+    pydoc.render_doc(name)
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True).stderr == b""

@@ -8,10 +8,9 @@ import sys
 
 import pytest
 
-from tests.support import ROOT, SAMPLE
+from tests.support import ROOT, SAMPLE, WITHOUT_PRIVILEGES
 
 pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists() or not shutil.which("git"), reason="needs a git clone")
-WITHOUT_PRIVILEGES = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
 
 
 def run(*command, **options):

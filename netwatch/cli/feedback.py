@@ -22,7 +22,7 @@ LONGEST_NOTE = 1000
 
 def feedback(
     prefix: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="An incident. The id's start is enough. Without it, list all.")
+        str | None, typer.Argument(metavar="ID", help="An incident. The id's start is enough. Without it, list all.")
     ] = None,
     false_alarm: Annotated[bool, typer.Option("--false-alarm", help="Silence it, and its like.")] = False,
     confirm: Annotated[bool, typer.Option("--confirm", help="Rank it higher, and its like.")] = False,

@@ -68,7 +68,7 @@ def show(result: dict[str, Any] | Iterable[Text]) -> None:
 
 def incidents(
     prefix: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Show this incident in full. The id's start is enough.")
+        str | None, typer.Argument(metavar="ID", help="Show this incident in full. The id's start is enough.")
     ] = None,
     since: Annotated[
         int | None,

@@ -20,7 +20,7 @@ lazy from netwatch.sources.files import InputFiles
 Files = Annotated[
     list[Path],
     typer.Argument(
-        metavar="FILE...",
+        metavar="FILE",
         help="Captures or flow logs, plain or compressed with gzip, xz or zstd; folders of them; - for standard input.",
     ),
 ]

@@ -86,13 +86,22 @@ def on_cluster(
     """`address` is a scheduler's, or "local". The limits must be those of the pipeline."""
     if files.size is None:
         odd = next(path for path in files.paths if path == STANDARD_INPUT or not path.is_file())
-        what = "standard input" if odd == STANDARD_INPUT else odd
-        raise InputError(f"a cluster reads only files and folders, and {what} is neither")
+        raise InputError(_why_no_file(odd))
     files.folder = Path.cwd()
     job = Job(uuid.uuid4().hex, files.folder, piece_bytes, limits or TrackerLimits(), new_secret())
     sizes = {files.folder / path: files.size_of(path) for path in files.paths}
     with connect(address, check=(_unfit, _fingerprint(), sizes), farewell=(drop_kept, job)) as session:
         yield ClusterFiles(files, session, job)
+
+
+def _why_no_file(path: Path) -> str:
+    try:
+        if path != STANDARD_INPUT:
+            path.stat()
+    except OSError as error:
+        return f"{path}: {error.strerror}"
+    what = "standard input" if path == STANDARD_INPUT else path
+    return f"a cluster reads only files and folders, and {what} is neither"
 
 
 def _fingerprint() -> str:

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
-lazy from sklearn.utils import ClassifierTags, Tags, TargetTags
 
 from netwatch.columns import Categorical
 from netwatch.compiling import Array, kernel
@@ -63,6 +62,8 @@ class Classifier(ABC):
 
     def __sklearn_tags__(self) -> Any:
         """Only scikit-learn calls this, so netwatch does not depend on it."""
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
         return Tags("classifier", TargetTags(required=True), classifier_tags=ClassifierTags())
 
     def learn(self, task: Task) -> Network:

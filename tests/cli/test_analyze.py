@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support import SAMPLE, Dialogue, datagram, netwatch, pcap_bytes
+from tests.support import SAMPLE, WITHOUT_PRIVILEGES, Dialogue, datagram, netwatch, pcap_bytes
 
 
 def test_the_summary_names_what_happened():
@@ -140,3 +140,14 @@ def test_standard_output_by_name_is_added_to_and_a_full_disk_is_an_error(tmp_pat
         failed = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
     assert log.read_text().startswith("keep\n# HELP")
     assert (failed.returncode, failed.stderr) == (1, "netwatch: error: No space left on device\n")
+
+
+@pytest.mark.parametrize("arguments", [["day"], ["locked/capture"], ["locked/capture", "--cluster", "local"]])
+def test_a_capture_that_may_not_be_reached_is_never_passed_over(tmp_path, arguments):
+    (tmp_path / "locked").mkdir(mode=0)
+    (tmp_path / "day").mkdir()
+    (tmp_path / "day" / "first").symlink_to(SAMPLE)
+    (tmp_path / "day" / "second").symlink_to("../locked/capture")
+    run = netwatch("analyze", tmp_path / arguments[0], *arguments[1:], under=WITHOUT_PRIVILEGES)
+    assert run.status == 1
+    assert "Permission denied" in run.err

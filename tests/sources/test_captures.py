@@ -178,7 +178,13 @@ def test_a_folder_is_one_stream_in_time_order_whatever_its_files_are_called(tmp_
 def test_a_file_is_read_once_whatever_links_lead_to_it(tmp_path):
     (day := tmp_path / "day").mkdir()
     (day / "a").write_bytes(pcap_bytes(PACKETS))
-    for name, target in ("day/latest", "a"), ("day/loop", "."), ("day/gone", "nothing"), ("today", "day"):
+    for name, target in (
+        ("day/latest", "a"),
+        ("day/loop", "."),
+        ("day/gone", "nothing"),
+        ("day/self", "self"),
+        ("today", "day"),
+    ):
         (tmp_path / name).symlink_to(target)
     assert listed(InputFiles([tmp_path, tmp_path / "today", tmp_path / "today" / "a"]).batches()) == FRAMES
 

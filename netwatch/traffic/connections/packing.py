@@ -47,4 +47,4 @@ def unpack(packed: PackedTable, table: Table) -> None:
 def _rows(table: Table, name: str) -> Array:
     """NumPy copies records field by field, but rows of numbers whole."""
     part = getattr(table, name)
-    return part.view(np.int64).reshape(len(part) // ROWS_PER_SLOT.get(name, 1), -1)
+    return part.view(np.int32).reshape(len(part) // ROWS_PER_SLOT.get(name, 1), -1)
