@@ -63,3 +63,9 @@ def test_refusals(tmp_path):
     assert netwatch("health", SAMPLE, "-o", tmp_path / "out.csv", "--horizon", 0).status == 2
     run = netwatch("health", SAMPLE, "-o", tmp_path / "out.csv", "--model", SAMPLE)
     assert (run.status, "not a netwatch model" in run.err, list(tmp_path.iterdir())) == (1, True, [])
+
+
+def test_an_absurd_round_trip_is_bad_and_overflows_nothing():
+    run = health("time,rtt_seconds", *(f"{second},0.02" for second in range(50)), "50,1e308")
+    assert run.rows[-1]["level"] == "bad"
+    assert "overflow" not in run.err

@@ -65,6 +65,11 @@ def constant_log(rows, groups=1, **others):
     return parquet({name: repeated(value, rows) for name, value in (LOG_COLUMNS | others).items()}, groups)
 
 
+def belied_column():
+    """Its schema says that a value is required, and its statistics that it is optional."""
+    return parquet({"rtt_ms": ["20"]}).replace(b"\x25\x02\x18\x06rtt_ms", b"\x25\x00\x18\x06rtt_ms")
+
+
 def archive(members):
     file = io.BytesIO()
     envelope = json.dumps({"format": "netwatch-model", "version": 1, "kind": "classifier", "model": {}})
@@ -139,6 +144,7 @@ REFUSED = {
     "Parquet rows in a log": (ANALYZE, lambda: constant_log(10**6, groups=2), "too many records"),
     "Parquet text in every row": (ANALYZE, lambda: constant_log(20_000, proto="x" * 10**5), "too many bytes"),
     "Parquet page": (HEALTH, lambda: parquet({"rtt": ["1" * 30_000_000]}), "too many bytes"),
+    "Parquet column description": (HEALTH, belied_column, "histogram size mismatch"),
     "Parquet behind gzip": (ANALYZE, lambda: bomb("gzip", b"PAR1", b"\0"), "too many bytes"),
     "columns": (HEALTH, lambda: b"a," * 50_000 + b"\n", "may have 10,000"),
 }

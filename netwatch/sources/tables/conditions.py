@@ -17,6 +17,7 @@ from netwatch.wording import counted
 log = logging.getLogger(__name__)
 
 _SUSPECT = 5  # no path's usual round trip is this many seconds, and no link is usually this many times full
+_LONGEST_ROUND_TRIP = 1e9  # seconds; far longer ones score the same, but overflow on the way
 
 
 class _Input(NamedTuple):
@@ -90,6 +91,7 @@ def _find(sheet: Sheet, wanted: _Input) -> _Column | None:
 def _keep_in_range(sheet: Sheet, name: str, kind: _Input, values: Array) -> None:
     if kind is _ROUND_TRIP:
         values[values <= 0] = np.nan  # how many tools write a probe that got no answer
+        np.minimum(values, _LONGEST_ROUND_TRIP, out=values)
     is_suspect = 2 * (values > _SUSPECT).sum() > (~np.isnan(values)).sum()
     if kind is _ROUND_TRIP:
         if is_suspect:
