@@ -15,7 +15,7 @@ from netwatch.sources.notes import Notes
 from netwatch.sources.stray_flows import without_stray_flows
 from netwatch.sources.streams import STANDARD_INPUT, open_stream
 from netwatch.traffic.flows.flow import FlowBatch
-from netwatch.traffic.frames import FrameBatch, gathered
+from netwatch.traffic.frames import FrameBatch
 lazy from netwatch.sources.exports.capture import read_exports
 lazy from netwatch.sources.logs.reader import read_log
 
@@ -77,8 +77,7 @@ class InputFiles:
         return None if logs or self._flow_exports else {each.path: _first_time(each.first) for each in captures}
 
     def _merged(self, captures: list[_Source]) -> Iterator[FrameBatch]:
-        merged = merge_captures([source[1:] for source in captures])
-        yield from gathered(merged, CHUNK_BYTES) if len(captures) > 1 else merged
+        yield from merge_captures([source[1:] for source in captures])
         self.notes.warnings.sort()  # by file: which one ends first depends on the size of batches
 
     def _captures_and_logs(self) -> tuple[list[_Source], list[_Source]]:

@@ -1,6 +1,6 @@
 """Captured frames: what every packet source hands to the pipeline."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -25,38 +25,15 @@ class FrameBatch(NamedTuple):
 
 def joined(batches: Iterable[FrameBatch]) -> FrameBatch:
     """A copy of the frames and of just the data that they span. Each batch is in its data's order, and not empty."""
-    spans = []
+    spans, moved, size = [], [], 0
     for data, frames in batches:
         start, end = frames["offset"][0], frames["offset"][-1] + frames["captured_length"][-1]
-        spans.append(FrameBatch(data[start:end], frames.copy()))
-        spans[-1].frames["offset"] -= start
-    return _end_to_end(spans)
-
-
-def gathered(batches: Iterable[FrameBatch], least_bytes: int) -> Iterator[FrameBatch]:
-    """The same frames, with runs of small batches made into one: each has a fixed cost in every later stage."""
-    waiting: list[FrameBatch] = []
-    size = 0
-    for batch in batches:
-        is_small = 2 * len(batch.data) < least_bytes
-        if waiting and (size >= least_bytes or not is_small):
-            yield _end_to_end(waiting)
-            waiting, size = [], 0
-        if is_small:
-            waiting.append(batch)
-            size += len(batch.data) + batch.frames.nbytes
-        else:
-            yield batch
-    if waiting:
-        yield _end_to_end(waiting)
-
-
-def _end_to_end(batches: list[FrameBatch]) -> FrameBatch:
+        spans.append(data[start:end])
+        moved.append(frames.copy())
+        moved[-1]["offset"] += size - start
+        size += end - start
     # As bytes, since NumPy would compare the fields of each part.
-    frames = np.concatenate([each.frames.view(np.uint8) for each in batches]).view(FRAME)
-    starts = np.cumsum([0, *(len(each.data) for each in batches[:-1])])
-    frames["offset"] += starts.repeat([len(each.frames) for each in batches])
-    return FrameBatch(np.concatenate([each.data for each in batches]), frames)
+    return FrameBatch(np.concatenate(spans), np.concatenate([each.view(np.uint8) for each in moved]).view(FRAME))
 
 
 def copied(batch: FrameBatch) -> FrameBatch:

@@ -13,7 +13,6 @@ from netwatch.sources.captures.stray_times import StrayTimes
 from netwatch.sources.files import InputFiles
 from netwatch.sources.merging import merge_captures
 from netwatch.sources.streams import open_stream, zstd
-from netwatch.traffic.frames import gathered
 from tests.support import batch, cut, nanoseconds, pcap_bytes
 
 PACKETS = [(n / 100, random.Random(n).randbytes(20 + 7 * n)) for n in range(200)]
@@ -204,13 +203,6 @@ def test_merging_is_a_stable_sort(captures, size):
     batches = [batch([(time, f"{n}.{k}".encode()) for k, time in enumerate(each)]) for n, each in enumerate(captures)]
     merged = merge_captures([(each, iter(cut([each], size))) for each in batches])
     assert listed(merged) == sorted(listed(batches), key=lambda frame: frame[0])
-
-
-@given(st.lists(st.lists(st.binary(max_size=300), min_size=1, max_size=5), max_size=12), st.integers(1, 2000))
-def test_gathering_small_batches_keeps_every_frame_in_its_place(contents, least_bytes):
-    batches = [batch(list(enumerate(each))) for each in contents]
-    assert listed(gathered(batches, least_bytes)) == listed(batches)
-    assert len(list(gathered(batches, 10**6))) == bool(batches)
 
 
 @pytest.mark.parametrize("junk", [gzip.compress(PCAPNG)[:30], pcap_bytes([])[:10], b"PK\3\4 a document", b""])
