@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -13,3 +14,9 @@ def data():
     if "NETWATCH_DATA" not in os.environ:
         pytest.skip("NETWATCH_DATA does not name the folder of public captures and tables")
     return Path(os.environ["NETWATCH_DATA"])
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell's background job ignores SIGINT, and so would the programs that tests interrupt."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
