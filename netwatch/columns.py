@@ -19,6 +19,10 @@ class Categorical(NamedTuple):
 type Table = Mapping[str, Array | Categorical]
 
 
+def values_of(column: Array | Categorical) -> Array:
+    return column.codes if isinstance(column, Categorical) else column
+
+
 def take(table: Table, rows: Array) -> Table:
     """The rows that an array of indexes or a mask selects."""
     return {
@@ -30,8 +34,7 @@ def take(table: Table, rows: Array) -> Table:
 def run_starts(table: Table, most: int) -> Array | None:
     """The rows that differ in any bit from the one before. None if there are more than `most`."""
     differs: Any = False
-    for column in table.values():
-        values = column.codes if isinstance(column, Categorical) else column
+    for values in map(values_of, table.values()):
         bits = values.view(f"u{values.itemsize}")
         differs |= bits[1:] != bits[:-1]
         if np.count_nonzero(differs) >= most:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from netwatch.columns import Categorical, Table
+from netwatch.columns import Categorical, Table, values_of
 from netwatch.compiling import Array, kernel
 from netwatch.errors import InputError
 from netwatch.learning.tiles import ONE, TILE_ROWS, ZERO, clamp, empty_tiles, from_tiles, log
@@ -63,14 +63,14 @@ class Encoder:
         for name, categorical in self._is_categorical.items():
             if isinstance(table[name], Categorical) != categorical:
                 raise InputError(f"column {name} must hold {'names' if categorical else 'numbers'}, as in training")
-        lengths = {len(_values(table[name])) for name in self.features}
+        lengths = {len(values_of(table[name])) for name in self.features}
         if len(lengths) > 1:
             raise InputError("the table's columns differ in length")
         return lengths.pop()
 
     def chunks(self, table: Table, rows: int) -> Iterator[tuple[slice, Array]]:
         """Each run of rows with its inputs as tiles, which the next run overwrites."""
-        columns = [_values(table[name]) for name in self._is_categorical]
+        columns = [values_of(table[name]) for name in self._is_categorical]
         centres = self._centres_and_codes(table)
         chunk_rows = TILE_ROWS * min(max(_CHUNK_VALUES // (TILE_ROWS * len(self.inputs)), 1), _CHUNK_TILES)
         tiles = empty_tiles(min(rows, chunk_rows), len(self.inputs))
@@ -98,10 +98,6 @@ class Encoder:
             if isinstance(column := table[each.column], Categorical):
                 centres[index] = column.names.index(each.category) if each.category in column.names else np.nan
         return centres
-
-
-def _values(column: Array | Categorical) -> Array:
-    return column.codes if isinstance(column, Categorical) else column
 
 
 def _category_inputs(name: str, column: Categorical) -> list[Input]:

@@ -55,7 +55,6 @@ RULE = np.dtype(
 
 # A step holds the next state in its low bits, and above them the first of the rules to apply, if any.
 STATE_BITS = 16
-STATE_MASK = (1 << STATE_BITS) - 1
 SYMBOL_BITS = 8
 GAP = 1 << SYMBOL_BITS  # the symbol that stands for missed bytes
 MAX_STATES = 2400

@@ -23,11 +23,11 @@ from netwatch.traffic.content.layout import (
     SAME_CODE,
     SKIP,
     STATE_BITS,
-    STATE_MASK,
     SUSPEND,
     SYMBOL_BITS,
 )
 
+STATE_MASK = (1 << STATE_BITS) - 1
 KIND_MASK = (1 << KIND_BITS) - 1
 FINISHED = 0
 LETTER = ord("q")  # no word ends with it, so its step tells whether prose is expected
