@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 
 import pytest
 
@@ -14,7 +15,12 @@ pytestmark = pytest.mark.skipif(not (ROOT / ".git").exists() or not shutil.which
 
 
 def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
+    # Through files: late in a full run, the end of a finished child's pipe has taken a minute to show.
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        done = subprocess.run(command, stdout=out, stderr=err, **options)
+        out.seek(0)
+        err.seek(0)
+        done.stdout, done.stderr = out.read(), err.read()
     assert done.returncode == 0, done.stderr
     return done
 
